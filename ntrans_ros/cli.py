@@ -1,0 +1,99 @@
+"""The `ntrans` command. Each subcommand imports what it needs only when it runs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from ntrans_ros.errors import NTransError
+from ntrans_ros.pipeline.settings import Settings
+
+_HOW_TO_GET = {
+    "rclpy": "source a ROS 2 installation, or install the extra ntrans_ros[ros]",
+    "skimage": "install the extra ntrans_ros[demo]",
+    "omegaconf": "install the extra ntrans_ros[train]",
+    "huggingface_hub": "install the extra ntrans_ros[train]",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a subcommand, and return the exit status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    ours = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
+    options = _parser().parse_args(arguments[:ours], argparse.Namespace(ros_arguments=arguments[ours:]))
+    try:
+        import_module(f"ntrans_ros.commands.{options.command}").run(options)
+    except (NTransError, OSError) as error:
+        print(f"ntrans: {error}", file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        package = str(error.name).partition(".")[0]
+        advice = _HOW_TO_GET.get(package, "install it for that interpreter, as the README shows")
+        print(f"ntrans: {sys.executable} cannot import {package}: {advice}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _size(text: str) -> tuple[int, int]:
+    width, _, height = text.lower().partition("x")
+    if not (width.isdecimal() and height.isdecimal()):
+        raise argparse.ArgumentTypeError(f"a size looks like 640x480, not {text!r}")
+    return int(width), int(height)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="ntrans", description="Fill the holes in a camera's depth, with an uncertainty.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    weights = argparse.ArgumentParser(add_help=False)
+    weights.add_argument("--weights", type=Path, help="a weights file (default: the shipped one)")
+    inference = argparse.ArgumentParser(add_help=False, parents=[weights])
+    inference.add_argument("--device", default=Settings.device, help="auto (default), cpu, cuda or cuda:N")
+    inference.add_argument("--threads", type=int, default=Settings.threads, help="CPU threads (default: %(default)s)")
+
+    demo = commands.add_parser("demo", help="run the node on a real photograph")
+    demo.add_argument("-o", "--out", type=Path, default=Path("demo.png"), help="the picture (default: %(default)s)")
+
+    complete = commands.add_parser("complete", parents=[inference], help="complete one pair of files, or two folders")
+    complete.add_argument("rgb", type=Path, metavar="RGB", help="a colour or grey image, or a folder of them")
+    complete.add_argument(
+        "depth", type=Path, metavar="DEPTH", help="16-bit PNG or TIFF, float TIFF or .npy; or a folder"
+    )
+    complete.add_argument("-o", "--out", type=Path, required=True, help="the folder for the results")
+    complete.add_argument(
+        "--depth-scale", type=float, help="units in a metre (default: 1000 for integers, 1 for floats)"
+    )
+    complete.add_argument("--overwrite", action="store_true", help="replace earlier results")
+
+    commands.add_parser("node", help="run the ROS 2 node; takes --ros-args")
+
+    evaluate = commands.add_parser("eval", parents=[inference], help="score data sets that have raw/ and depth/")
+    evaluate.add_argument("data", type=Path, nargs="+", metavar="DATA")
+    evaluate.add_argument("--baselines", action="store_true", help="also score the nearest pixel and cv2.inpaint")
+    evaluate.add_argument("--json", type=Path, help="write every frame's scores here")
+
+    train = commands.add_parser("train", help="train or fine-tune; run it again to resume")
+    train.add_argument("data", type=Path, nargs="+", metavar="DATA", help="a data set, or a folder of data sets")
+    train.add_argument("-o", "--out", type=Path, required=True, help="the run's folder")
+    train.add_argument("--config", type=Path, help="a YAML file of settings")
+    train.add_argument("--set", nargs="+", action="extend", default=[], metavar="NAME=VALUE", help="override settings")
+
+    bench = commands.add_parser("bench", parents=[inference], help="measure latency on this machine")
+    bench.add_argument("--sizes", type=_size, nargs="+", default=[(320, 240), (640, 480), (1280, 720)], metavar="WxH")
+    bench.add_argument("--data", type=Path, help="time this data set's frames of those sizes, not generated ones")
+    bench.add_argument("--frames", type=int, default=200, help="frames timed in each row (default: %(default)s)")
+    bench.add_argument("--node", action="store_true", help="also time the node over DDS, fed at 30 Hz")
+
+    export = commands.add_parser("export", parents=[weights], help="write the model as ONNX")
+    export.add_argument("-o", "--out", type=Path, default=Path("ntrans.onnx"), help="the file (default: %(default)s)")
+    export.add_argument("--size", type=_size, default=(640, 480), metavar="WxH", help="frame size (default: 640x480)")
+    export.add_argument("--overwrite", action="store_true", help="replace an existing file")
+    return parser

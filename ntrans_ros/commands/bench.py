@@ -1,0 +1,67 @@
+"""`ntrans bench`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ntrans_ros.commands.common import open_completer
+from ntrans_ros.errors import NTransError
+from ntrans_ros.evaluation.latency import Frame, Latency, time_stages
+from ntrans_ros.files.folders import list_data_set
+from ntrans_ros.files.images import read_colour, read_depth
+from ntrans_ros.pipeline.depth import to_metres, to_uint16
+from ntrans_ros.pipeline.engines.check import check_frame
+from ntrans_ros.pipeline.limits import check_size
+
+_SPARSE_POINTS = 500
+
+
+def run(options: Namespace) -> None:
+    """Print latency by size, input and stage."""
+    if options.frames < 1:
+        raise NTransError(f"--frames must be positive, not {options.frames}")
+    for width, height in options.sizes:
+        check_size("--sizes", height, width)
+    shapes = [(height, width) for width, height in options.sizes]
+    rows = _real_frames(options.data, shapes) if options.data else _generated_frames(shapes)
+    completer = open_completer(options)
+    torch.set_num_threads(options.threads)
+    print(f"{'size':11}{'input':11}{'stage':26}{'median, ms':>12}{'99th, ms':>12}")
+    for kind, frames in rows:
+        height, width = frames[0][0].shape[:2]
+        label = f"{f'{width}x{height}':11}{kind:11}"
+        for stage, latency in time_stages(completer, frames, options.frames):
+            _print_row(label, stage, latency)
+        if options.node and kind != "sparse":
+            from ntrans_ros.node.probe import NodeProbe
+
+            parameters = {"device": options.device, "threads": options.threads, "weights": str(options.weights or "")}
+            with NodeProbe(parameters) as probe:
+                stream = probe.stream(frames, count=options.frames, rate=30)
+            _print_row(label, f"node over DDS, {stream.rate:.1f} Hz", Latency.of(stream.delays))
+
+
+def _print_row(label: str, stage: str, latency: Latency) -> None:
+    print(f"{label}{stage:26}{latency.median:12.1f}{latency.p99:12.1f}", flush=True)
+
+
+def _generated_frames(shapes: list[tuple[int, int]]) -> list[tuple[str, list[Frame]]]:
+    rows = []
+    for shape in shapes:
+        rgb, metres = check_frame(shape)
+        depth = to_uint16(metres)
+        kept = np.random.default_rng(0).random(shape) < _SPARSE_POINTS / np.count_nonzero(depth)
+        rows += [("holes", [(rgb, depth)]), ("sparse", [(rgb, depth * kept)])]
+    return rows
+
+
+def _real_frames(folder: Path, shapes: list[tuple[int, int]]) -> list[tuple[str, list[Frame]]]:
+    by_shape: dict[tuple[int, ...], list[Frame]] = {shape: [] for shape in shapes}
+    for frame in list_data_set(folder):
+        if frame.raw and (depth := read_depth(frame.raw)).shape in by_shape:
+            by_shape[depth.shape].append((read_colour(frame.rgb), to_uint16(to_metres(depth))))
+    if not any(by_shape.values()):
+        raise NTransError(f"{folder / 'raw'} has no depth image of a size in --sizes")
+    return [(f"{len(frames)} frames", frames) for frames in by_shape.values() if frames]

@@ -1,0 +1,61 @@
+"""Timing the completer, stage by stage, beside the baselines."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ntrans_ros.arrays import Array
+from ntrans_ros.evaluation.baselines import inpaint
+from ntrans_ros.pipeline.completer import Completer
+from ntrans_ros.pipeline.depth import to_metres
+from ntrans_ros.pipeline.engines.eager import EagerEngine
+
+Frame = tuple[Array, Array]
+_SLOW_STAGE_SECONDS = 4.0
+
+
+class Latency(NamedTuple):
+    """Milliseconds."""
+
+    median: float
+    p99: float
+
+    @classmethod
+    def of(cls, seconds: Sequence[float]) -> "Latency":
+        """From single timings."""
+        return cls(*(1000 * np.percentile(seconds, [50, 99])).tolist())
+
+
+def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> Iterator[tuple[str, Latency]]:
+    """Frames are of one size, with depth in uint16 millimetres."""
+    shape = frames[0][0].shape[:2]
+    in_metres = [(rgb, to_metres(depth)) for rgb, depth in frames]
+    mask = np.zeros(shape, bool)
+    mask[shape[0] // 3 : shape[0] // 3 * 2, shape[1] // 3 : shape[1] // 2] = True
+    camera = (shape[1], shape[1], shape[1] / 2, shape[0] / 2)
+    completion = completer.complete(*frames[0], camera=camera)
+    stages: list[tuple[str, Callable[[Array, Array], object], Sequence[Frame]]] = [
+        ("complete", completer.complete, frames),
+        ("  units", lambda _, depth: to_metres(depth), frames),
+        ("  model", completer.engine(shape), in_metres),
+        ("complete with remove", lambda rgb, depth: completer.complete(rgb, depth, remove=mask), frames),
+        ("points", lambda *_: completion.points(), frames),
+        ("model in eager float32", EagerEngine(completer.model), in_metres),
+        ("cv2.inpaint", lambda _, metres: inpaint(metres), in_metres),
+    ]
+    for name, stage, inputs in stages:
+        yield name, _time(stage, inputs, count)
+
+
+def _time(stage: Callable[[Array, Array], object], frames: Sequence[Frame], count: int) -> Latency:
+    stage(*frames[0])
+    seconds: list[float] = []
+    # A slow stage stops early, but always after a whole round of the frames.
+    while len(seconds) < count and sum(seconds) < _SLOW_STAGE_SECONDS:
+        for frame in frames:
+            started = time.perf_counter()
+            stage(*frame)
+            seconds.append(time.perf_counter() - started)
+    return Latency.of(seconds)

@@ -1,0 +1,67 @@
+"""Finding the files that belong together, in two folders or in a data set."""
+
+import csv
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ntrans_ros.errors import NTransError
+from ntrans_ros.files.images import IMAGE_SUFFIXES
+
+_ROLE = re.compile(r"[-_. ]*(?<![a-z])(rgb|colou?r|depth|raw)(?![a-z])[-_. ]*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class FrameFiles:
+    """One frame of a data set."""
+
+    name: str
+    source: str
+    scene: str
+    rgb: Path
+    raw: Path | None
+    """What the sensor gave."""
+    truth: Path | None
+    labels: Path | None
+
+
+def frame_name(path: Path) -> str:
+    """A file's name without its role, so that rgb_01.jpg and 01.depth.png are both frame 01."""
+    return _ROLE.sub("_", path.stem).strip("_") or "frame"
+
+
+def images_by_frame(folder: Path) -> dict[str, Path]:
+    """A folder's images by frame name. Hidden files are passed over."""
+    images: dict[str, Path] = {}
+    for path in sorted(folder.iterdir()) if folder.is_dir() else []:
+        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith("."):
+            other = images.setdefault(frame_name(path), path)
+            if other != path:
+                raise NTransError(f"{other} and {path} are both frame {frame_name(path)}: keep one in that folder")
+    return images
+
+
+def list_data_set(folder: Path) -> list[FrameFiles]:
+    """The frames of a folder with rgb/, raw/ or depth/ or both, and optionally label/ and frames.csv."""
+    rgb, raw, truth, labels = (images_by_frame(folder / part) for part in ("rgb", "raw", "depth", "label"))
+    if not rgb:
+        raise NTransError(f"{folder} is not a data set: there are no images in {folder / 'rgb'}")
+    if lonely := sorted(rgb.keys() - raw.keys() - truth.keys()):
+        raise NTransError(f"{rgb[lonely[0]]} has no partner in {folder / 'raw'} or {folder / 'depth'}")
+    rows = _read_index(folder / "frames.csv")
+    frames = []
+    for name, path in rgb.items():
+        row = rows.get(path.stem, {})
+        source, scene = row.get("source") or folder.name, row.get("scene") or name
+        frames.append(FrameFiles(path.stem, source, scene, path, raw.get(name), truth.get(name), labels.get(name)))
+    return frames
+
+
+def _read_index(path: Path) -> dict[str, dict[str, str]]:
+    if not path.exists():
+        return {}
+    with path.open(newline="", encoding="utf-8-sig", errors="replace") as file:
+        reader = csv.DictReader(file, skipinitialspace=True)
+        if "id" not in (reader.fieldnames or []):
+            raise NTransError(f"{path} must start with a comma-separated header that has an id column")
+        return {row["id"]: row for row in reader}

@@ -1,0 +1,24 @@
+"""sensor_msgs/CameraInfo to a camera."""
+
+from typing import Any
+
+from ntrans_ros.errors import NTransError
+from ntrans_ros.pipeline.camera import Camera
+
+
+def camera_from_message(info: Any, shape: tuple[int, ...], *, rectified: bool = False) -> Camera:
+    """The intrinsics of an image of this height and width, with the region of interest and binning applied."""
+    across, down = info.binning_x or 1, info.binning_y or 1
+    width, height = (info.roi.width or info.width) // across, (info.roi.height or info.height) // down
+    if (height, width) != shape:
+        raise NTransError(
+            f"camera_info describes {width}x{height} images, but the colour image is {shape[1]}x{shape[0]}"
+        )
+    matrix, indices = (info.p, (0, 5, 2, 6)) if rectified else (info.k, (0, 4, 2, 5))
+    fx, fy, cx, cy = (float(matrix[index]) for index in indices)
+    if fx == 0:
+        raise NTransError("camera_info has no focal length: the camera is not calibrated")
+    distortion = tuple(info.d) if any(info.d) and not rectified else ()
+    fisheye = bool(distortion) and info.distortion_model in ("equidistant", "fisheye")
+    cx, cy = cx - info.roi.x_offset, cy - info.roi.y_offset
+    return Camera(fx / across, fy / down, cx / across, cy / down, distortion[:4] if fisheye else distortion, fisheye)

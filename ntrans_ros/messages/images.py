@@ -1,0 +1,95 @@
+"""sensor_msgs/Image to arrays and back."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ntrans_ros.arrays import Array
+from ntrans_ros.errors import NTransError
+from ntrans_ros.pipeline.limits import check_size
+
+# Encoding: bytes a channel, channels, and OpenCV's conversion to RGB.
+_COLOUR: dict[str, tuple[int, int, int | None]] = {
+    "yuv422": (1, 2, cv2.COLOR_YUV2RGB_UYVY),
+    "uyvy": (1, 2, cv2.COLOR_YUV2RGB_UYVY),
+    "yuv422_yuy2": (1, 2, cv2.COLOR_YUV2RGB_YUY2),
+    "yuyv": (1, 2, cv2.COLOR_YUV2RGB_YUY2),
+    "8UC1": (1, 1, cv2.COLOR_GRAY2RGB),
+    "8UC3": (1, 3, cv2.COLOR_BGR2RGB),
+    "8UC4": (1, 4, cv2.COLOR_BGRA2RGB),
+} | {
+    f"{name}{8 * size}": (size, channels, conversion)
+    for size in (1, 2)
+    for name, channels, conversion in [
+        ("rgb", 3, None),
+        ("bgr", 3, cv2.COLOR_BGR2RGB),
+        ("rgba", 4, cv2.COLOR_RGBA2RGB),
+        ("bgra", 4, cv2.COLOR_BGRA2RGB),
+        ("mono", 1, cv2.COLOR_GRAY2RGB),
+        # OpenCV names a Bayer pattern by its second row's second and third pixels.
+        ("bayer_rggb", 1, cv2.COLOR_BayerBG2RGB),
+        ("bayer_bggr", 1, cv2.COLOR_BayerRG2RGB),
+        ("bayer_gbrg", 1, cv2.COLOR_BayerGR2RGB),
+        ("bayer_grbg", 1, cv2.COLOR_BayerGB2RGB),
+    ]
+}
+_DEPTH = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4", "64FC1": "f8"}
+_ENCODING_OF = {"float32": "32FC1", "uint16": "16UC1", "uint8": "rgb8"}
+
+View = Callable[[Any, Any, int], Array]
+"""Views a message as an array, given its dtype and number of channels."""
+
+
+def plain_view(message: Any, dtype: Any, channels: int) -> Array:
+    """The message's pixels without a copy, as HxW or HxWxC."""
+    shape = (message.height, message.width, channels)
+    pixels: Array = np.ndarray(
+        shape, dtype, message.data, strides=(message.step, channels * dtype.itemsize, dtype.itemsize)
+    )
+    return pixels[..., 0] if channels == 1 else pixels
+
+
+def colour_from_message(message: Any, view: View = plain_view) -> Array:
+    """HxWx3 uint8 RGB."""
+    if message.encoding not in _COLOUR:
+        raise NTransError(
+            f"the colour image's encoding {message.encoding!r} is not one of {', '.join(sorted(_COLOUR))}"
+        )
+    size, channels, conversion = _COLOUR[message.encoding]
+    if channels == 2 and message.width % 2:
+        raise NTransError(f"a {message.encoding} image must have an even width, not {message.width}")
+    pixels = _pixels("the colour image", message, f"u{size}", channels, view)
+    if size == 2:
+        pixels = (pixels >> 8).astype(np.uint8)
+    return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
+
+
+def depth_from_message(message: Any, view: View = plain_view) -> Array:
+    """HxW uint16 or float, in the message's own units."""
+    if message.encoding not in _DEPTH:
+        raise NTransError(f"the depth image's encoding {message.encoding!r} is not one of {', '.join(_DEPTH)}")
+    return _pixels("the depth image", message, _DEPTH[message.encoding], 1, view)
+
+
+def fill_image(message: Any, pixels: Array) -> Any:
+    """Put float32, uint16 or RGB pixels into an empty Image, and return it."""
+    pixels = np.ascontiguousarray(pixels)
+    message.height, message.width = pixels.shape[:2]
+    message.encoding, message.step = _ENCODING_OF[pixels.dtype.name], pixels[0].nbytes
+    message.is_bigendian = int(sys.byteorder == "big")
+    message.data.frombytes(pixels.data.cast("B"))  # assigning bytes checks each one in Python on Humble
+    return message
+
+
+def _pixels(name: str, message: Any, kind: str, channels: int, view: View) -> Array:
+    check_size(name, message.height, message.width, smallest=(1, 1))
+    dtype = np.dtype((">" if message.is_bigendian else "<") + kind)
+    if message.step < message.width * channels * dtype.itemsize or len(message.data) < message.height * message.step:
+        raise NTransError(
+            f"{name} has {len(message.data)} bytes in rows of {message.step}, "
+            f"too few for {message.width}x{message.height} {message.encoding}"
+        )
+    return view(message, dtype, channels)

@@ -1,0 +1,1 @@
+"""NTrans-Net. This package knows only tensors."""

@@ -1,0 +1,92 @@
+"""What the measurements alone say about every cell, before anything is learned."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ntrans_ros.model.layers import as_features, box_mean, enlarge, pixel_centres, pool_known, squash, weighted_mean
+from ntrans_ros.model.quadrants import Quadrants
+
+_STEEPEST_SURFACE = 0.06  # log depth per stride-4 cell; more is a jump between two surfaces
+_LONGEST_EXTRAPOLATION = 0.5  # in log depth
+
+FINE_CHANNELS = 12
+COARSE_CHANNELS = 27
+
+
+class Evidence(NamedTuple):
+    """The measurements at one stride. Depths are logarithms."""
+
+    depth: Tensor
+    """Nx1xHxW; a cell's mean measurement, or 0."""
+    known: Tensor
+    """Nx1xHxW; 1 where a cell holds a measurement."""
+    quadrants: Quadrants
+    proposals: Tensor
+    """NxPxHxW; depths that the quadrants propose."""
+    prefill: Tensor
+    """Nx1xHxW; the proposals, weighted by nearness."""
+    features: Tensor
+    """How the proposals differ in depth, distance and colour."""
+
+
+def fine_evidence(colour: Tensor, depth: Tensor, known: Tensor) -> Evidence:
+    """Evidence at stride 2: each quadrant proposes its nearest depth."""
+    cells, share = pool_known(torch.cat([depth, colour], dim=1), known, 2)
+    occupied = share.sign()
+    quadrants = Quadrants(occupied, steepness=1.5)
+    filled = quadrants.fill(cells)
+    flat = filled[:, 0]
+    prefill = _weigh_by_nearness(flat, quadrants)
+    colour_change = (filled[:, 1:] - functional.avg_pool2d(colour, 2)[:, :, None]).abs().sum(dim=1)
+    features = as_features(squash(flat - prefill), _closeness(quadrants), colour_change / (colour_change + 1))
+    return Evidence(cells[:, :1], occupied, quadrants, flat, prefill, features)
+
+
+def coarse_evidence(depth: Tensor, known: Tensor) -> Evidence:
+    """Evidence at stride 4: each quadrant proposes its nearest depth, and that surface continued along its slope."""
+    position = pixel_centres(depth).expand(depth.shape[0], -1, -1, -1) / 4
+    cells, share = pool_known(torch.cat([depth, position], dim=1), known, 4)
+    cell_depth, occupied = cells[:, :1], share.sign()
+    quadrants = Quadrants(occupied, steepness=2.2)
+    filled = quadrants.fill(torch.cat([cells, _slopes(cell_depth, cells[:, 1:], share)], dim=1))
+    flat, source, slope = filled[:, 0], filled[:, 1:3], filled[:, 3:]
+    way = pixel_centres(cell_depth)[:, :, None] - source  # Nx2x4xHxW, in cells
+    rise = (slope * way).sum(dim=1).clamp(-_LONGEST_EXTRAPOLATION, _LONGEST_EXTRAPOLATION)
+    prefill = _weigh_by_nearness(flat, quadrants)
+    features = as_features(
+        squash(torch.cat([flat - prefill, rise], dim=1)),
+        (2 * way / (way.abs() + 4)).flatten(1, 2),
+        _closeness(quadrants),
+        squash(4 * slope.mean(dim=2)),
+        squash(prefill - enlarge(functional.avg_pool2d(prefill, 4), 4)),
+        2 * prefill,
+        share,
+        occupied,
+        squash(cell_depth - prefill) * occupied,
+    )
+    return Evidence(cell_depth, occupied, quadrants, torch.cat([flat, flat + rise], dim=1), prefill, features)
+
+
+def _weigh_by_nearness(proposals: Tensor, quadrants: Quadrants) -> Tensor:
+    return weighted_mean(-0.5 * quadrants.remoteness, proposals)[0]
+
+
+def _closeness(quadrants: Quadrants) -> Tensor:
+    return 8 / (quadrants.remoteness + 6)
+
+
+def _slopes(depth: Tensor, position: Tensor, share: Tensor) -> Tensor:
+    """Nx2xHxW slopes of densely measured surfaces along x and y, fading to 0 where there are none."""
+    slopes = []
+    for axis, (dim, padding) in enumerate([(3, (0, 1, 0, 0)), (2, (0, 0, 0, 1))]):
+        cells = torch.cat([depth, position[:, axis : axis + 1], share], dim=1)
+        length = int(depth.shape[dim]) - 1
+        before, after = cells.narrow(dim, 0, length), cells.narrow(dim, 1, length)
+        rise, run = (after[:, :2] - before[:, :2]).split(1, dim=1)
+        trust = before[:, 2:] * after[:, 2:] * (1 - rise.abs() / _STEEPEST_SURFACE).clamp_min(0) ** 2
+        sums = box_mean(functional.pad(torch.cat([rise, run], dim=1) * trust, padding), 5)
+        slopes.append(sums[:, :1] / (sums[:, 1:] + 0.005))
+    return torch.cat(slopes, dim=1)

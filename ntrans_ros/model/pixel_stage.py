@@ -1,0 +1,36 @@
+"""The decoder's last step, from stride 2 to single pixels, with the uncertainty."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ntrans_ros.model.decoder import Estimate, blend, edge_proposals
+from ntrans_ros.model.layers import Head, dilate, enlarge
+
+_OUT_OF_REACH = 100.0  # in log depth
+_LEAST_SPREAD = 0.004
+
+
+class PixelStage(nn.Module):
+    """Each pixel chooses among the estimate, the two sides of its edge, and the nearest and farthest measurement."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        # Five logits, a correction and the uncertainty's factor, for each of a cell's four pixels.
+        self.head = Head(width, torch.tensor([2.0, -1.0, -1.0, -1.0, -1.0, 0.0, 0.0]).repeat_interleave(4))
+
+    def forward(self, coarser: Estimate, depth: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
+        """Log depth, and the logarithm of its expected absolute error."""
+        logits, correction, log_factor = functional.pixel_shuffle(self.head(coarser.features), 2).split([5, 1, 1], 1)
+        estimate, sides = edge_proposals(coarser.depth)
+        excluded = (1 - known) * _OUT_OF_REACH
+        farthest, nearest = dilate(depth - excluded), -dilate(-depth - excluded)
+        in_reach = (farthest > -_OUT_OF_REACH / 2).float()
+        changes = [
+            torch.zeros_like(estimate),
+            sides - estimate,
+            (torch.cat([nearest, farthest], 1) - estimate) * in_reach,
+        ]
+        change, spread = blend(logits, torch.cat(changes, dim=1))
+        spread = spread + enlarge(coarser.spread) + _LEAST_SPREAD
+        return estimate + change + 0.02 * correction, torch.log(spread) + log_factor

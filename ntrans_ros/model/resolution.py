@@ -1,0 +1,42 @@
+"""Between a camera's resolution and the network's. Training and inference both prepare frames here."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ntrans_ros.model.architecture import STRIDE
+from ntrans_ros.model.layers import enlarge, pool_known, repeat
+
+_WORKING_PIXELS = 110_000  # 640x480 and 848x480 are halved; 1280x720 is divided by three
+_SAME_SURFACE = 0.01  # in log depth
+
+
+def reduction_factor(height: int, width: int) -> int:
+    """The whole number that a frame's sides are divided by."""
+    return math.ceil(math.sqrt(height * width / _WORKING_PIXELS))
+
+
+def reduce_depth(depth: Tensor, factor: int) -> tuple[Tensor, Tensor]:
+    """Log of each block's mean measurement, and the share measured. `depth` is 0 where there is none."""
+    mean, coverage = pool_known(depth, depth.sign(), factor)
+    return torch.log(mean + (1 - coverage.sign())), coverage
+
+
+def reduce_frame(rgb: Tensor, depth: Tensor, factor: int) -> tuple[Tensor, Tensor, Tensor]:
+    """NxHxWx3 uint8 and Nx1xHxW depth to the network's colour, log depth and coverage, padded to its stride."""
+    height, width = int(depth.shape[2]), int(depth.shape[3])
+    colour = rgb.permute(0, 3, 1, 2).contiguous().float()
+    padding = (0, -width % (factor * STRIDE), 0, -height % (factor * STRIDE))
+    if any(padding):
+        colour, depth = functional.pad(colour, padding, mode="replicate"), functional.pad(depth, padding)
+    # ImageNet's mean and deviation, which the colour encoder was first trained with.
+    colour = (functional.avg_pool2d(colour, factor) - 114.5) / 57.6
+    return (colour, *reduce_depth(depth, factor))
+
+
+def enlarge_depth(log_depth: Tensor, factor: int) -> Tensor:
+    """Interpolate along surfaces but not across their edges, where that would leave pixels in mid-air."""
+    nearest = repeat(log_depth, factor)
+    return nearest + (enlarge(log_depth, factor) - nearest).clamp(-_SAME_SURFACE, _SAME_SURFACE)

@@ -1,0 +1,114 @@
+"""Colour and depth in; dense depth and its uncertainty out."""
+
+import math
+import os
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from ntrans_ros.arrays import Array
+from ntrans_ros.errors import NTransError
+from ntrans_ros.model.export import to_onnx
+from ntrans_ros.model.frame import FrameModel
+from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights
+from ntrans_ros.pipeline.camera import Camera, as_camera
+from ntrans_ros.pipeline.completion import Completion
+from ntrans_ros.pipeline.depth import is_measured, resize_depth, to_metres
+from ntrans_ros.pipeline.device import choose_device
+from ntrans_ros.pipeline.engines import Engine
+from ntrans_ros.pipeline.engines.cpu import CpuEngine
+from ntrans_ros.pipeline.engines.cuda import checked_cuda_engine
+from ntrans_ros.pipeline.limits import MIN_MEASURED_PIXELS, check_size
+from ntrans_ros.pipeline.removal import hide_object
+from ntrans_ros.pipeline.settings import Settings
+
+
+class Completer:
+    """Completes depth with NTrans-Net. The first frame of each size takes about a second more."""
+
+    def __init__(
+        self,
+        device: str = Settings.device,
+        *,
+        weights: str | os.PathLike[str] | None = None,
+        threads: int = Settings.threads,
+        noise: tuple[float, float] = (Settings.noise_floor, Settings.noise_growth),
+        min_valid_fraction: float = 0.0,
+    ) -> None:
+        """`noise` is the sensor's (a, b): a + b·z² metres at z metres. Below `min_valid_fraction`, it is blind."""
+        floor, growth = noise
+        Settings(threads=threads, noise_floor=floor, noise_growth=growth, min_valid_fraction=min_valid_fraction)
+        chosen, self.device_reason = choose_device(device)
+        self.device = str(chosen)
+        self.model = FrameModel(load_weights(Path(weights or SHIPPED_WEIGHTS))[0], noise).to(chosen)
+        self._min_valid_fraction = min_valid_fraction
+        self._engines = lru_cache(maxsize=4)(partial(_build_engine, self.model, threads))
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> "Completer":
+        """The completer of a node with these parameters."""
+        return cls(
+            settings.device,
+            weights=settings.weights,
+            threads=settings.threads,
+            noise=(settings.noise_floor, settings.noise_growth),
+            min_valid_fraction=settings.min_valid_fraction,
+        )
+
+    def describe_device(self) -> str:
+        """A line for the user: which device was chosen, and why."""
+        return f"running on {self.device}, because {self.device_reason}"
+
+    def engine(self, shape: tuple[int, int]) -> Engine:
+        """The fast path for frames of this height and width."""
+        return self._engines(shape)
+
+    def complete(
+        self,
+        rgb: Array,
+        depth: Array,
+        *,
+        camera: Camera | Array | tuple[float, ...] | None = None,
+        remove: Array | None = None,
+    ) -> Completion:
+        """Fill the holes in `depth` (uint16 millimetres or float metres), guided by `rgb` (HxWx3 uint8).
+
+        `camera` gives the result 3D points. Under the mask `remove`, the result is the depth behind the object.
+        """
+        rgb, depth = np.asarray(rgb), np.asarray(depth)
+        shape = _checked_shape(rgb, depth)
+        camera = None if camera is None else as_camera(camera)
+        metres = resize_depth(to_metres(depth), shape)
+        if remove is not None:
+            rgb, metres = hide_object(rgb, metres, np.asarray(remove))
+        measured = is_measured(metres)
+        # An enlarged depth image holds no more readings than it did before.
+        readings = np.count_nonzero(measured) * min(1, depth.size / measured.size)
+        if readings < max(MIN_MEASURED_PIXELS, self._min_valid_fraction * min(depth.size, measured.size)):
+            nothing = (np.full(shape, value, np.float32) for value in (math.nan, math.inf, 1))
+            return Completion(*nothing, np.zeros(shape, bool), camera)  # type: ignore[call-arg, arg-type]
+
+        out_of_range = np.flatnonzero(np.isinf(metres))
+        infinities = metres.flat[out_of_range]
+        metres.flat[out_of_range] = 0
+        completed, uncertainty, indeterminacy = self.engine(shape)(np.ascontiguousarray(rgb), metres)
+        completed.flat[out_of_range] = infinities
+        uncertainty.flat[out_of_range] = math.inf
+        return Completion(completed, uncertainty, indeterminacy, measured, camera)
+
+
+def _build_engine(model: FrameModel, threads: int, shape: tuple[int, int]) -> Engine:
+    if next(model.parameters()).is_cuda:
+        return checked_cuda_engine(model, shape)
+    return CpuEngine(to_onnx(model, *shape), threads=threads)
+
+
+def _checked_shape(rgb: Array, depth: Array) -> tuple[int, int]:
+    if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
+        raise NTransError(f"rgb must be HxWx3 uint8, not {rgb.dtype} of shape {rgb.shape}")
+    if depth.ndim != 2:
+        raise NTransError(f"depth must be HxW, not of shape {depth.shape}")
+    check_size("the colour image", *rgb.shape[:2])
+    check_size("the depth image", *depth.shape, smallest=(1, 1))
+    return rgb.shape[0], rgb.shape[1]

@@ -1,0 +1,28 @@
+"""The CPU path: ONNX Runtime, on a graph made from the PyTorch model."""
+
+import os
+
+from ntrans_ros.arrays import Array
+from ntrans_ros.model.frame import INPUT_NAMES
+
+# Official builds report usage to Microsoft unless this is set before they load.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+
+
+class CpuEngine:
+    """Runs a graph from `to_onnx`."""
+
+    def __init__(self, graph: bytes, *, threads: int) -> None:
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        # Workers spin between a frame's operators, but sleep between frames.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+    def __call__(self, rgb: Array, depth: Array) -> list[Array]:
+        inputs = dict(zip(INPUT_NAMES, (rgb[None], depth[None, None]), strict=True))
+        return [output[0, 0] for output in self._session.run(None, inputs)]

@@ -1,0 +1,15 @@
+"""The frames that we accept."""
+
+from ntrans_ros.errors import NTransError
+
+SMALLEST = (64, 48)
+LARGEST = (4096, 3072)
+MIN_MEASURED_PIXELS = 10
+
+
+def check_size(name: str, height: int, width: int, *, smallest: tuple[int, int] = SMALLEST) -> None:
+    """Refuse an image outside the limits, which hold for portrait and landscape alike."""
+    sides = max(height, width), min(height, width)
+    if not all(low <= side <= high for low, side, high in zip(smallest, sides, LARGEST, strict=True)):
+        limits = " to ".join("{}x{}".format(*size) for size in (smallest, LARGEST))
+        raise NTransError(f"{name} is {width}x{height}, outside the supported {limits}")

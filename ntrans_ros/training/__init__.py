@@ -1,0 +1,1 @@
+"""Training: samples, corruptions, the optimiser and the loop."""

@@ -1,0 +1,58 @@
+"""A training run's settings, from one YAML file and the command line."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, cast
+
+import yaml
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from ntrans_ros.errors import NTransError
+from ntrans_ros.model.architecture import STRIDE
+
+
+@dataclass
+class TrainingConfig:
+    """docs/training.md describes each field."""
+
+    minutes: float = 60.0
+    start_from: str = "shipped"
+    learning_rate: float = 0.001
+    batch: int = 8
+    crop: list[int] = field(default_factory=lambda: [176, 144])
+    sparse_share: float = 0.5
+    validation_share: float = 0.05
+    validation_samples: int = 80
+    checkpoint_minutes: float = 5.0
+    device: str = "auto"
+    threads: int = 2
+    workers: int = 0
+    half_precision: bool = False
+    compile: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("minutes", "learning_rate", "batch", "validation_samples", "checkpoint_minutes", "threads"):
+            if not 0 < getattr(self, name) < float("inf"):
+                raise NTransError(f"{name} must be positive, not {getattr(self, name)}")
+        for name in ("workers", "seed"):
+            if getattr(self, name) < 0:
+                raise NTransError(f"{name} must not be negative")
+        for name in ("sparse_share", "validation_share"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise NTransError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
+        if len(self.crop) != 2 or any(side < 4 * STRIDE or side % STRIDE for side in self.crop):
+            raise NTransError(f"crop must be [width, height], in multiples of {STRIDE} from 64 up, not {self.crop}")
+
+
+def load_config(path: Path | None, overrides: list[str]) -> TrainingConfig:
+    """The defaults, then the file, then `name=value` overrides."""
+    try:
+        from_file: Any = (yaml.safe_load(path.read_bytes()) if path else None) or {}
+        if not isinstance(from_file, dict):
+            raise NTransError(f"{path} must hold `name: value` lines")
+        merged = OmegaConf.merge(OmegaConf.structured(TrainingConfig), from_file, OmegaConf.from_dotlist(overrides))
+        return cast(TrainingConfig, OmegaConf.to_object(merged))
+    except (OmegaConfBaseException, yaml.YAMLError) as error:
+        raise NTransError(f"bad training settings: {' '.join(str(error).split())}") from error

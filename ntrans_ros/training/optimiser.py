@@ -1,0 +1,56 @@
+"""Muon (Jordan et al., 2024) for hidden convolutions, and AdamW for the rest."""
+
+import torch
+from torch import Tensor, nn
+
+from ntrans_ros.model.layers import Head
+from ntrans_ros.model.network import NTransNet
+
+_PRETRAINED_RATE = 0.3
+_WEIGHT_DECAY = 0.05
+
+
+class Optimiser:
+    """Updates a network. torch.optim.Muon takes no convolutions, and older torch releases lack it."""
+
+    def __init__(self, network: NTransNet) -> None:
+        pretrained = set(network.encoder.colour.parameters())
+        self._momenta: dict[Tensor, Tensor] = {
+            layer.weight: torch.zeros_like(layer.weight)
+            for layer in network.modules()
+            if isinstance(layer, nn.Conv2d) and layer.groups == 1 and not isinstance(layer, Head)
+        }
+        self._rates = {weight: _PRETRAINED_RATE if weight in pretrained else 1.0 for weight in self._momenta}
+        others = [parameter for parameter in network.parameters() if parameter not in self._momenta]
+        groups = [
+            {"params": [parameter for parameter in others if parameter not in pretrained], "rate": 1.0},
+            {"params": [parameter for parameter in others if parameter in pretrained], "rate": _PRETRAINED_RATE},
+        ]
+        self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.0, foreach=True)
+
+    @torch.no_grad()
+    def step(self, learning_rate: float, precision: torch.dtype) -> None:
+        """Apply the gradients. `precision` is that of the orthogonalisation."""
+        for group in self._adam.param_groups:
+            group["lr"] = learning_rate * group["rate"]
+        self._adam.step()
+        for weight, momentum in self._momenta.items():
+            assert weight.grad is not None
+            momentum.lerp_(weight.grad, 0.05)
+            update = orthogonalise(weight.grad.lerp(momentum, 0.95).flatten(1).to(precision))
+            rate = learning_rate * self._rates[weight]
+            # This scale gives the update the size of AdamW's, so one learning rate serves both.
+            weight.mul_(1 - rate * _WEIGHT_DECAY).sub_(
+                update.reshape(weight.shape), alpha=rate * 0.2 * max(update.shape) ** 0.5
+            )
+
+
+def orthogonalise(matrix: Tensor) -> Tensor:
+    """Bring the singular values near 1, by Newton-Schulz iteration."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalise(matrix.t()).t()
+    matrix = matrix / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = matrix @ matrix.t()
+        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
+    return matrix

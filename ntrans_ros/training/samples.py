@@ -1,0 +1,148 @@
+"""An endless, repeatable stream of training samples: crops of frames with some of their depth hidden."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from ntrans_ros.arrays import Array
+from ntrans_ros.model.resolution import reduce_depth, reduce_frame, reduction_factor
+from ntrans_ros.training import corruptions
+
+
+class Scene(NamedTuple):
+    """A frame to learn from. Depth is in metres, 0 where unknown; labels are uint8."""
+
+    rgb: Array
+    depth: Array
+    labels: Array | None
+
+
+class Sample(NamedTuple):
+    """The network's three inputs, the true log depth (NaN where unknown), and the share of each pixel to learn."""
+
+    colour: Tensor
+    log_depth: Tensor
+    coverage: Tensor
+    truth: Tensor
+    weight: Tensor
+
+
+class Samples(Dataset[Sample]):
+    """Sample i depends only on the seed and i, so a resumed run sees new samples."""
+
+    def __init__(
+        self,
+        scenes: Sequence[Scene],
+        hole_patterns: Sequence[Array],
+        *,
+        crop: tuple[int, int],
+        sparse_share: float,
+        seed: int,
+    ) -> None:
+        self._scenes, self._patterns = scenes, hole_patterns
+        self._crop, self._sparse_share, self._seed = crop, sparse_share, seed
+
+    def __getitem__(self, index: int) -> Sample:
+        random = np.random.default_rng([self._seed, index])
+        sparse = random.random() < self._sparse_share
+        # Holes are cut at twice the network's resolution, as a camera's are, so some pixels are partly measured.
+        factor = 2 if not sparse or random.random() < 0.15 else 1
+        scene = crop_scene(self._scenes[random.integers(len(self._scenes))], self._crop, factor, random)
+        hidden = hide_most(scene, factor, random) if sparse else hide_holes(scene, self._patterns, random)
+        measured = scene.depth
+        if random.random() < 0.15:
+            measured = corruptions.with_outliers(measured, random)
+        if random.random() < 0.15:
+            measured = corruptions.with_quantisation(measured, random)
+        return _to_sample(_recolour(scene.rgb, random), measured * ~hidden, scene.depth, hidden, factor)
+
+
+def crop_scene(scene: Scene, crop: tuple[int, int], factor: int, random: Generator) -> Scene:
+    """A zoomed, turned and perhaps mirrored window, `factor` times the size of `crop`."""
+    source_size, size = np.array(scene.depth.shape[::-1]), np.array(crop) * factor
+    # Source pixels per network pixel: around what shows the whole frame at about 320x240.
+    zoom = max(np.sqrt(source_size.prod() / 72_000), reduction_factor(*scene.depth.shape) / 2)
+    zoom = min(zoom * np.exp(random.uniform(-0.35, 0.2)), *(source_size / crop))
+    angle = random.normal(0, 0.07) * (random.random() < 0.5)
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    linear = turn * [random.choice([-1, 1]), 1] * zoom / factor
+    slack = (source_size - zoom * np.array(crop)) / 2
+    centre = (source_size - 1) / 2 + np.clip(random.uniform(-1.3, 1.3, 2), -1, 1) * slack
+    to_source = np.column_stack([linear, centre - linear @ (size - 1) / 2])
+
+    def warp(image: Array, interpolation: int) -> Array:
+        flags = interpolation | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(image, to_source, size.tolist(), flags=flags, borderMode=cv2.BORDER_REFLECT)
+
+    depth = warp(scene.depth, cv2.INTER_NEAREST)
+    if random.random() < 0.5 and scene.depth.min() > 0:
+        depth = warp(scene.depth, cv2.INTER_LINEAR)  # sensors that mix two surfaces at an edge
+    # Adding a plane in inverse depth keeps planes flat, and makes a scene that the network cannot know by heart.
+    ramps = [np.linspace(0, random.normal(0, 0.08), side, dtype=np.float32) for side in size]
+    tilt = (ramps[0][None] + ramps[1][:, None] + np.float32(random.uniform(-0.25, 0.15))) / max(depth.max(), 0.1)
+    depth = depth / np.maximum(1 + depth * tilt, 0.3)
+    labels = None if scene.labels is None else warp(scene.labels, cv2.INTER_NEAREST)
+    return Scene(warp(scene.rgb, cv2.INTER_LINEAR), depth, labels)
+
+
+def hide_holes(scene: Scene, patterns: Sequence[Array], random: Generator) -> Array:
+    """What a depth camera misses: a random mix of its faults, leaving a tenth of the view at least."""
+    rgb, depth, labels = scene
+    shape = (depth.shape[0], depth.shape[1])
+    faults = [
+        (
+            0.7 * bool(patterns),
+            lambda: corruptions.pattern_holes(patterns[random.integers(len(patterns))], shape, random),
+        ),
+        (0.5, lambda: corruptions.shadow_holes(depth, random.uniform(15, 80) * random.choice([-1, 1]))),
+        (0.25, lambda: corruptions.edge_holes(depth, random)),
+        (0.6, lambda: corruptions.colour_segment_holes(rgb, random)),
+        (0.15 * (labels is not None), lambda: corruptions.object_holes(np.asarray(labels), random)),
+        (0.2, lambda: corruptions.blob_holes(shape, random)),
+        (0.15, lambda: corruptions.specular_holes(rgb)),
+        (0.2, lambda: corruptions.black_holes(rgb)),
+        (0.15, lambda: corruptions.border_holes(shape, random)),
+        (0.5, lambda: corruptions.far_holes(depth, random)),
+    ]
+    hidden = np.zeros(shape, bool)
+    for probability, fault in faults:
+        if random.random() < probability and np.count_nonzero(more := hidden | fault()) < 0.9 * hidden.size:
+            hidden = more
+    return hidden if np.count_nonzero(hidden) > 0.03 * hidden.size else hidden | corruptions.blob_holes(shape, random)
+
+
+def hide_most(scene: Scene, factor: int, random: Generator) -> Array:
+    """What a sparse sensor misses: all but 20 to 20,000 points in a frame, most often about 500."""
+    shape = (scene.depth.shape[0], scene.depth.shape[1])
+    kind = random.random()
+    if kind < 0.08:
+        return corruptions.between_scan_lines(shape, random)
+    points = np.exp(random.uniform(np.log(20), np.log(20_000)) if kind < 0.25 else random.normal(np.log(500), 0.3))
+    return corruptions.between_points(shape, points / (72_000 * factor**2), random)
+
+
+def _recolour(rgb: Array, random: Generator) -> Array:
+    """Another exposure, white balance and saturation; sometimes other hues or none."""
+    saturation = random.uniform(0.6, 1.4) * (random.random() > 0.04)
+    mix = (saturation * np.eye(3) + (1 - saturation) / 3) * np.exp(random.normal(0, 0.06, (3, 1)))
+    if random.random() < 0.2:
+        mix = random.permutation(mix)
+    curve = 255 * (np.arange(256) / 255) ** np.exp(random.normal(0, 0.2)) * random.uniform(0.7, 1.2)
+    return cv2.LUT(cv2.transform(rgb, mix), curve.clip(0, 255).astype(np.uint8))
+
+
+def _to_sample(rgb: Array, measured: Array, truth: Array, hidden: Array, factor: int) -> Sample:
+    def tensor(depth: Array) -> Tensor:
+        return torch.from_numpy(depth).float()[None, None]
+
+    colour, log_depth, coverage = reduce_frame(torch.from_numpy(rgb)[None], tensor(measured), factor)
+    # A partly measured pixel is only ever used for its hidden part, so that part is its truth.
+    hidden_truth, weight = reduce_depth(tensor(truth * hidden), factor)
+    target = torch.where(weight > 0, hidden_truth, torch.where(coverage > 0, log_depth, torch.nan))
+    return Sample(colour[0], log_depth[0], coverage[0], target[0], weight[0])

@@ -1,0 +1,45 @@
+"""Packaging for pip and for colcon."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+PACKAGE = "ntrans_ros"
+
+setup(
+    name=PACKAGE,
+    version="0.1.0",
+    description="Dense depth with an uncertainty from RGB-D cameras, for ROS 2 and Python",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
+    package_data={PACKAGE: ["py.typed", "weights/*.safetensors"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+        (f"share/{PACKAGE}/launch", [str(path) for path in Path("launch").glob("*.launch.py")]),
+        (f"share/{PACKAGE}/config", [str(path) for path in Path("config").glob("*.yaml")]),
+    ],
+    install_requires=[
+        "numpy>=1.21,<3",
+        "onnx>=1.14",
+        "onnxruntime>=1.17",
+        "opencv-python-headless>=4.5",
+        "pillow>=9",
+        "safetensors>=0.4",
+        "torch>=2.3,<2.15",
+        "tqdm>=4.57",
+    ],
+    extras_require={
+        "train": ["huggingface_hub", "omegaconf>=2.3", "pyyaml"],
+        "demo": ["scikit-image>=0.19"],
+        # Third-party builds of rclpy, for machines without ROS.
+        "ros": [
+            f"ros-jazzy-{name}; sys_platform == 'linux' and platform_machine == 'x86_64'"
+            for name in ("rclpy", "rmw-fastrtps-cpp", "sensor-msgs")
+        ],
+        "test": ["pytest"],
+    },
+    entry_points={"console_scripts": ["ntrans = ntrans_ros.cli:main"]},
+    zip_safe=False,
+)
