@@ -1,7 +1,7 @@
 # The recipe of the shipped weights, for `ntrans train --config`. docs/training.md describes each setting.
 start_from: imagenet
 minutes: 84
-learning_rate: 0.004
+learning_rate: 0.0018
 threads: 1
 workers: 1
 half_precision: true

@@ -7,7 +7,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ntrans_ros.model.evidence import Evidence
-from ntrans_ros.model.layers import Head, as_features, conv_norm, dilate, enlarge, erode, repeat, squash, weighted_mean
+from ntrans_ros.model.layers import (
+    Head,
+    Weights,
+    as_features,
+    conv_norm,
+    dilate,
+    enlarge,
+    erode,
+    repeat,
+    squash,
+)
 from ntrans_ros.model.ordinal import OrdinalScale
 
 _KEY_CHANNELS = 6
@@ -32,8 +42,9 @@ class Estimate(NamedTuple):
 
 def blend(logits: Tensor, changes: Tensor) -> tuple[Tensor, Tensor]:
     """The softmax-weighted mean of proposed changes, and their mean distance from it."""
-    change, weights = weighted_mean(logits, changes)
-    return change, (weights * (changes - change).abs()).sum(dim=1, keepdim=True).detach()
+    weights = Weights(logits)
+    change = weights.mean(changes)
+    return change, weights.mean((changes - change).abs()).detach()
 
 
 def edge_proposals(coarse: Tensor) -> tuple[Tensor, Tensor]:

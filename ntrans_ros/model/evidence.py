@@ -6,7 +6,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ntrans_ros.model.layers import as_features, box_mean, enlarge, pixel_centres, pool_known, squash, weighted_mean
+from ntrans_ros.model.layers import (
+    Weights,
+    as_features,
+    box_mean,
+    channel_sum,
+    enlarge,
+    is_positive,
+    pixel_centres,
+    pool_known,
+    squash,
+)
 from ntrans_ros.model.quadrants import Quadrants
 
 _STEEPEST_SURFACE = 0.06  # log depth per stride-4 cell; more is a jump between two surfaces
@@ -35,12 +45,12 @@ class Evidence(NamedTuple):
 def fine_evidence(colour: Tensor, depth: Tensor, known: Tensor) -> Evidence:
     """Evidence at stride 2: each quadrant proposes its nearest depth."""
     cells, share = pool_known(torch.cat([depth, colour], dim=1), known, 2)
-    occupied = share.sign()
+    occupied = is_positive(share)
     quadrants = Quadrants(occupied, steepness=1.5)
     filled = quadrants.fill(cells)
     flat = filled[:, 0]
     prefill = _weigh_by_nearness(flat, quadrants)
-    colour_change = (filled[:, 1:] - functional.avg_pool2d(colour, 2)[:, :, None]).abs().sum(dim=1)
+    colour_change = channel_sum((filled[:, 1:] - functional.avg_pool2d(colour, 2)[:, :, None]).abs())[:, 0]
     features = as_features(squash(flat - prefill), _closeness(quadrants), colour_change / (colour_change + 1))
     return Evidence(cells[:, :1], occupied, quadrants, flat, prefill, features)
 
@@ -49,7 +59,7 @@ def coarse_evidence(depth: Tensor, known: Tensor) -> Evidence:
     """Evidence at stride 4: each quadrant proposes its nearest depth, and that surface continued along its slope."""
     position = pixel_centres(depth).expand(depth.shape[0], -1, -1, -1) / 4
     cells, share = pool_known(torch.cat([depth, position], dim=1), known, 4)
-    cell_depth, occupied = cells[:, :1], share.sign()
+    cell_depth, occupied = cells[:, :1], is_positive(share)
     quadrants = Quadrants(occupied, steepness=2.2)
     filled = quadrants.fill(torch.cat([cells, _slopes(cell_depth, cells[:, 1:], share)], dim=1))
     flat, source, slope = filled[:, 0], filled[:, 1:3], filled[:, 3:]
@@ -71,7 +81,7 @@ def coarse_evidence(depth: Tensor, known: Tensor) -> Evidence:
 
 
 def _weigh_by_nearness(proposals: Tensor, quadrants: Quadrants) -> Tensor:
-    return weighted_mean(-0.5 * quadrants.remoteness, proposals)[0]
+    return Weights(-0.5 * quadrants.remoteness).mean(proposals)
 
 
 def _closeness(quadrants: Quadrants) -> Tensor:

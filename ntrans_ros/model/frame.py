@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from ntrans_ros.model.layers import repeat
+from ntrans_ros.model.layers import box_mean, is_positive, repeat
 from ntrans_ros.model.network import NTransNet
 from ntrans_ros.model.resolution import enlarge_depth, reduce_frame, reduction_factor
 
@@ -31,16 +31,22 @@ class FrameModel(nn.Module):
         # The network is trained only where something is missing.
         completed = torch.where(coverage > 1 - 1e-4, log_depth, prediction.log_depth)
         filled_sigma = self.network.sigma_per_error * torch.exp(prediction.log_error + completed)
-        floor, growth = self.noise
-        distance = log_depth.exp()
-        measured_sigma = floor + distance * (growth * distance + prediction.measurements.deviation)
+        measured_sigma = self._measured_sigma(log_depth.exp(), prediction.measurements.deviation)
 
-        def full_size(image: Tensor) -> Tensor:
-            return repeat(image, factor)[:, :, :height, :width]
+        def unpadded(image: Tensor) -> Tensor:
+            return image if tuple(map(int, image.shape[2:])) == (height, width) else image[:, :, :height, :width]
 
-        measured = depth > 0
+        # Masks multiply here because ONNX Runtime's Where is slow. A measurement plus zero is still exact.
+        measured = is_positive(depth)
+        missing = 1 - measured
         return (
-            torch.where(measured, depth, enlarge_depth(completed, factor)[:, :, :height, :width].exp()),
-            torch.where(measured, full_size(measured_sigma), full_size(filled_sigma)),
-            torch.where(measured, full_size(prediction.measurements.indeterminacy), 1.0),
+            depth + missing * unpadded(enlarge_depth(completed, factor)).exp(),
+            measured * unpadded(repeat(measured_sigma, factor)) + missing * unpadded(repeat(filled_sigma, factor)),
+            torch.maximum(missing, unpadded(repeat(prediction.measurements.indeterminacy, factor))),
         )
+
+    def _measured_sigma(self, distance: Tensor, deviation: Tensor) -> Tensor:
+        floor, growth = self.noise
+        # Along a clean edge every pixel deviates from the local mean; only an outlier does so alone.
+        disagreement = (deviation - 1.5 * box_mean(deviation, self.network.architecture.window)).clamp_min(0)
+        return floor + distance * (growth * distance + disagreement)

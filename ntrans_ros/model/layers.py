@@ -15,7 +15,7 @@ def conv_norm(
 
 
 class Head(nn.Conv2d):
-    """A 1x1 convolution that starts at its bias and answers in float32."""
+    """A 1x1 convolution that starts at its bias, and answers in float32 and within a range that is safe for exp."""
 
     def __init__(self, inputs: int, bias: Tensor) -> None:
         super().__init__(inputs, len(bias), 1)
@@ -23,7 +23,7 @@ class Head(nn.Conv2d):
         self.bias = nn.Parameter(bias.clone())
 
     def forward(self, features: Tensor) -> Tensor:
-        return super().forward(features).float().contiguous()
+        return super().forward(features).clamp(-40, 40).float().contiguous()
 
 
 def as_features(*maps: Tensor) -> Tensor:
@@ -36,12 +36,38 @@ def squash(difference: Tensor) -> Tensor:
     return difference / (0.5 * difference.abs() + 0.04)
 
 
-def weighted_mean(logits: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
-    """The mean over channels under softmax(logits), and the weights."""
-    # Written out, because ONNX Runtime's Softmax is ten times slower across channels.
-    scores = logits.clamp(-40, 40).exp()
-    weights = scores / scores.sum(dim=1, keepdim=True)
-    return (weights * values).sum(dim=1, keepdim=True), weights
+def channel_sum(maps: Tensor) -> Tensor:
+    """The sum over the second axis, which is kept."""
+    if not torch.onnx.is_in_onnx_export():
+        return maps.sum(dim=1, keepdim=True)
+    # ONNX Runtime takes a quarter of the time as a matrix product.
+    batch, channels, *rest = map(int, maps.shape)
+    return (torch.ones(1, channels) @ maps.reshape(batch, channels, -1)).view(batch, 1, *rest)
+
+
+def is_positive(image: Tensor) -> Tensor:
+    """1 where the image is positive, and else 0."""
+    return (image > 0).float()
+
+
+def spread_out(cells: Tensor) -> Tensor:
+    """`pixel_shuffle` by 2, as two moves of one axis each, which ONNX Runtime does much faster."""
+    batch, channels, height, width = map(int, cells.shape)
+    blocks = cells.reshape(-1, 4, height * width).transpose(1, 2).reshape(-1, width, 2, 2)
+    return blocks.transpose(1, 2).reshape(batch, channels // 4, 2 * height, 2 * width)
+
+
+class Weights:
+    """A softmax across channels, written out: ONNX Runtime's is ten times slower on that axis."""
+
+    def __init__(self, logits: Tensor) -> None:
+        """The logits must lie within ±80, so that their exponentials fit float32."""
+        self._scores = logits.exp()
+        self._total = channel_sum(self._scores)
+
+    def mean(self, values: Tensor) -> Tensor:
+        """The weighted mean across channels."""
+        return channel_sum(self._scores * values) / self._total
 
 
 def enlarge(image: Tensor, factor: int = 2) -> Tensor:

@@ -9,7 +9,7 @@ from torch.nn import functional
 from ntrans_ros.model.architecture import Architecture
 from ntrans_ros.model.decoder import AnchoredStage, ContextStage, Estimate, OrdinalHead
 from ntrans_ros.model.evidence import coarse_evidence, fine_evidence
-from ntrans_ros.model.layers import as_features, enlarge, squash
+from ntrans_ros.model.layers import as_features, channel_sum, enlarge, is_positive, squash
 from ntrans_ros.model.neutrosophic import Neutrosophic, neutrosophic
 from ntrans_ros.model.neutrotr import NeutroTR
 from ntrans_ros.model.ordinal import OrdinalScale
@@ -55,13 +55,13 @@ class NTransNet(nn.Module):
 
     def forward(self, colour: Tensor, log_depth: Tensor, coverage: Tensor) -> Prediction:
         """Takes what `reduce_frame` returns."""
-        known = coverage.sign()
+        known = is_positive(coverage)
         level = (log_depth * known).sum(dim=(2, 3), keepdim=True) / known.sum(dim=(2, 3), keepdim=True).clamp_min(1)
         depth = (log_depth - level) * known
 
-        grey = colour.mean(dim=1, keepdim=True)
-        colour_sets = neutrosophic(grey, torch.ones_like(grey), self.architecture.window)
-        depth_sets = neutrosophic(depth, known, self.architecture.window)
+        grey = channel_sum(colour) / 3
+        colour_sets = neutrosophic(grey, self.architecture.window)
+        depth_sets = neutrosophic(depth, self.architecture.window, known)
         fine, coarse = fine_evidence(colour, depth, known), coarse_evidence(depth, known)
         partly_known = (known - coverage).clamp_max(0.75)
         detail = squash(depth - enlarge(fine.prefill)) * known

@@ -20,19 +20,23 @@ class Neutrosophic(NamedTuple):
     deviation: Tensor
 
 
-def neutrosophic(image: Tensor, known: Tensor, window: int) -> Neutrosophic:
+def neutrosophic(image: Tensor, window: int, known: Tensor | None = None) -> Neutrosophic:
     """Transform an Nx1xHxW image. Where `known` is 0, a pixel enters no mean and is fully indeterminate."""
-    local_mean = box_mean(image * known, window) / box_mean(known, window).clamp_min(1e-6)
-    deviation = (image - local_mean).abs() * known
-    unknown = 1 - known
-    truth = _stretch(local_mean, unknown) * known
-    indeterminacy = torch.maximum(_stretch(deviation, unknown), unknown)
+
+    def masked(values: Tensor) -> Tensor:
+        return values if known is None else values * known
+
+    def stretch(values: Tensor) -> Tensor:
+        """Map the known pixels' range onto [0, 1]."""
+        lifted, lowered = (values, values) if known is None else (values + excluded, values - excluded)
+        low, high = lifted.amin(dim=(2, 3), keepdim=True), lowered.amax(dim=(2, 3), keepdim=True)
+        return ((values - low) / (high - low).clamp_min(_FLAT)).clamp(0, 1)
+
+    present = torch.ones_like(image) if known is None else known
+    excluded = (1 - present) * _OUT_OF_REACH
+    local_mean = box_mean(masked(image), window) / box_mean(present, window).clamp_min(1e-6)
+    deviation = masked((image - local_mean).abs())
+    truth, indeterminacy = masked(stretch(local_mean)), stretch(deviation)
+    if known is not None:
+        indeterminacy = torch.maximum(indeterminacy, 1 - known)
     return Neutrosophic(truth, indeterminacy, (1 - truth - indeterminacy).clamp_min(0), deviation)
-
-
-def _stretch(image: Tensor, unknown: Tensor) -> Tensor:
-    """Map the known pixels' range onto [0, 1]."""
-    excluded = unknown * _OUT_OF_REACH
-    low = (image + excluded).amin(dim=(2, 3), keepdim=True)
-    high = (image - excluded).amax(dim=(2, 3), keepdim=True)
-    return ((image - low) / (high - low).clamp_min(_FLAT)).clamp(0, 1)

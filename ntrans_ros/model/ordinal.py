@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from ntrans_ros.model.layers import channel_sum
+
 _UNIT = 4.0  # the exponential's unit of distance, in bins
 _TAIL = 1 / (1 - math.exp(-1 / _UNIT))  # sum of exp(-i / _UNIT) over all i >= 0
 
@@ -35,11 +37,11 @@ class OrdinalScale:
         """The exact inverse of `encode`, taken from the vector's sum, so that it is differentiable."""
         # With the first entry standing in for the thresholds below the scale, the geometric
         # series sums to: index of the last active bin + _TAIL * (that bin's entry).
-        total = vectors.sum(dim=1, keepdim=True) + (_TAIL - 1) * vectors[:, :1]
+        total = channel_sum(vectors) + (_TAIL - 1) * vectors[:, :1]
         last_active = total.floor()
         fraction = -_UNIT * torch.log(1 - (total - last_active) / _TAIL)
         return (last_active + fraction) * self.step - self.span
 
     def spread(self, vectors: Tensor) -> Tensor:
         """How undecided a vector is, in log depth. A certain one has about two bins."""
-        return (vectors * (1 - vectors)).sum(dim=1, keepdim=True) * self.step
+        return (channel_sum(vectors) - channel_sum(vectors * vectors)) * self.step

@@ -2,10 +2,9 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from ntrans_ros.model.decoder import Estimate, blend, edge_proposals
-from ntrans_ros.model.layers import Head, dilate, enlarge
+from ntrans_ros.model.layers import Head, dilate, repeat, spread_out
 
 _OUT_OF_REACH = 100.0  # in log depth
 _LEAST_SPREAD = 0.004
@@ -21,7 +20,7 @@ class PixelStage(nn.Module):
 
     def forward(self, coarser: Estimate, depth: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
         """Log depth, and the logarithm of its expected absolute error."""
-        logits, correction, log_factor = functional.pixel_shuffle(self.head(coarser.features), 2).split([5, 1, 1], 1)
+        logits, correction, log_factor = spread_out(self.head(coarser.features)).split([5, 1, 1], 1)
         estimate, sides = edge_proposals(coarser.depth)
         excluded = (1 - known) * _OUT_OF_REACH
         farthest, nearest = dilate(depth - excluded), -dilate(-depth - excluded)
@@ -32,5 +31,5 @@ class PixelStage(nn.Module):
             (torch.cat([nearest, farthest], 1) - estimate) * in_reach,
         ]
         change, spread = blend(logits, torch.cat(changes, dim=1))
-        spread = spread + enlarge(coarser.spread) + _LEAST_SPREAD
+        spread = spread + repeat(coarser.spread + _LEAST_SPREAD)
         return estimate + change + 0.02 * correction, torch.log(spread) + log_factor

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ntrans_ros.model.architecture import STRIDE
-from ntrans_ros.model.layers import enlarge, pool_known, repeat
+from ntrans_ros.model.layers import enlarge, is_positive, pool_known, repeat
 
 _WORKING_PIXELS = 110_000  # 640x480 and 848x480 are halved; 1280x720 is divided by three
 _SAME_SURFACE = 0.01  # in log depth
@@ -20,8 +20,8 @@ def reduction_factor(height: int, width: int) -> int:
 
 def reduce_depth(depth: Tensor, factor: int) -> tuple[Tensor, Tensor]:
     """Log of each block's mean measurement, and the share measured. `depth` is 0 where there is none."""
-    mean, coverage = pool_known(depth, depth.sign(), factor)
-    return torch.log(mean + (1 - coverage.sign())), coverage
+    mean, coverage = pool_known(depth, is_positive(depth), factor)
+    return torch.log(mean + (1 - is_positive(coverage))), coverage
 
 
 def reduce_frame(rgb: Tensor, depth: Tensor, factor: int) -> tuple[Tensor, Tensor, Tensor]:

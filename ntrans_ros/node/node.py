@@ -20,6 +20,7 @@ from ntrans_ros.node.helpers import choose_helpers
 from ntrans_ros.node.inputs import Input
 from ntrans_ros.node.outputs import Outputs
 from ntrans_ros.node.parameters import declare_settings
+from ntrans_ros.node.transport import make_room_for_images
 from ntrans_ros.node.worker import Worker
 from ntrans_ros.pipeline.completer import Completer
 from ntrans_ros.pipeline.depth import check_plausible, to_metres
@@ -118,6 +119,7 @@ def _stamp(message: Any) -> int:
 def spin(ros_arguments: list[str]) -> None:
     """Run the node until Ctrl-C or SIGTERM."""
     cv2.setNumThreads(1)  # so that `threads` bounds what the node takes
+    make_room_for_images()
     try:
         rclpy.init(args=["ntrans", *ros_arguments])
     except RuntimeError as error:

@@ -19,6 +19,7 @@ from std_msgs.msg import Header
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.messages.images import fill_image
+from ntrans_ros.node.transport import make_room_for_images
 
 FRAME_ID = "camera_color_optical_frame"
 
@@ -40,6 +41,7 @@ class NodeProbe:
         if os.environ.get("ROS_DISTRO") == "humble":
             os.environ["ROS_LOCALHOST_ONLY"] = "1"
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        make_room_for_images()
         domain = 215 + os.getpid() % 17
         namespace = f"/probe_{os.getpid()}_{time.monotonic_ns()}"
         command = [sys.executable, "-m", "ntrans_ros", "node", "--ros-args", "-r", f"__ns:={namespace}"]

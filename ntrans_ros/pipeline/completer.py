@@ -89,7 +89,7 @@ class Completer:
             nothing = (np.full(shape, value, np.float32) for value in (math.nan, math.inf, 1))
             return Completion(*nothing, np.zeros(shape, bool), camera)  # type: ignore[call-arg, arg-type]
 
-        out_of_range = np.flatnonzero(np.isinf(metres))
+        out_of_range = np.flatnonzero(np.isinf(metres) if depth.dtype.kind == "f" else False)
         infinities = metres.flat[out_of_range]
         metres.flat[out_of_range] = 0
         completed, uncertainty, indeterminacy = self.engine(shape)(np.ascontiguousarray(rgb), metres)

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from ntrans_ros.model.layers import Head
 from ntrans_ros.model.network import NTransNet
 
-_PRETRAINED_RATE = 0.3
+_PRETRAINED_RATE = 0.15
 _WEIGHT_DECAY = 0.05
 
 

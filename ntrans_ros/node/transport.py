@@ -1,0 +1,15 @@
+"""A Fast DDS profile with room for images."""
+
+import os
+from pathlib import Path
+
+PROFILE = Path(__file__).with_name("fastdds.xml")
+_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")  # Fast DDS 2 and 3
+_PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
+
+
+def make_room_for_images() -> None:
+    """Use our profile in this process, unless the user has set Fast DDS up. Call it before ROS starts."""
+    chosen = any(os.environ.get(name) for name in (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"))
+    if not chosen and not any(Path(name).exists() for name in _PROFILE_FILES):
+        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(PROFILE)))
