@@ -1,6 +1,7 @@
 """The `ntrans` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -28,6 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     ours = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
     options = _parser().parse_args(arguments[:ours], argparse.Namespace(ros_arguments=arguments[ours:]))
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # we report a damaged file ourselves
     try:
         import_module(f"ntrans_ros.commands.{options.command}").run(options)
     except (NTransError, OSError) as error:

@@ -18,3 +18,8 @@ class Architecture:
     """Attention heads."""
     window: int = 5
     """Side of the neutrosophic transform's local mean, in pixels."""
+
+    def __post_init__(self) -> None:
+        sizes = (*self.widths, self.bins, self.heads, self.window)
+        if not all(0 < size <= 1024 for size in sizes) or self.widths[-1] % self.heads or self.window % 2 == 0:
+            raise ValueError(f"{self} is not a possible architecture")

@@ -54,7 +54,7 @@ def load_weights(path: Path) -> tuple[NTransNet, int]:
             network = NTransNet(Architecture(**{**fields, "widths": tuple(fields["widths"])}))
         network.load_state_dict(tensors)
         return network.eval(), int(metadata["steps"])
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (LookupError, TypeError, ValueError, RuntimeError) as error:
         raise NTransError(f"the tensors in {path} do not match the architecture that it declares") from error
 
 

@@ -83,19 +83,23 @@ class Completer:
         if remove is not None:
             rgb, metres = hide_object(rgb, metres, np.asarray(remove))
         measured = is_measured(metres)
-        # An enlarged depth image holds no more readings than it did before.
-        readings = np.count_nonzero(measured) * min(1, depth.size / measured.size)
-        if readings < max(MIN_MEASURED_PIXELS, self._min_valid_fraction * min(depth.size, measured.size)):
-            nothing = (np.full(shape, value, np.float32) for value in (math.nan, math.inf, 1))
-            return Completion(*nothing, np.zeros(shape, bool), camera)  # type: ignore[call-arg, arg-type]
-
         out_of_range = np.flatnonzero(np.isinf(metres) if depth.dtype.kind == "f" else False)
         infinities = metres.flat[out_of_range]
         metres.flat[out_of_range] = 0
-        completed, uncertainty, indeterminacy = self.engine(shape)(np.ascontiguousarray(rgb), metres)
+        if self._is_blind(measured, min(depth.size, measured.size)):
+            measured[...] = False
+            maps = [np.full(shape, value, np.float32) for value in (math.nan, math.inf, 1)]
+        else:
+            maps = self.engine(shape)(np.ascontiguousarray(rgb), metres)
+        completed, uncertainty, indeterminacy = maps
         completed.flat[out_of_range] = infinities
         uncertainty.flat[out_of_range] = math.inf
         return Completion(completed, uncertainty, indeterminacy, measured, camera)
+
+    def _is_blind(self, measured: Array, pixels: int) -> bool:
+        """`pixels` is the sensor's count: an enlarged depth image holds no more readings than it did before."""
+        readings = int(np.count_nonzero(measured)) * pixels / measured.size
+        return readings < max(MIN_MEASURED_PIXELS, self._min_valid_fraction * pixels)
 
 
 def _build_engine(model: FrameModel, threads: int, shape: tuple[int, int]) -> Engine:

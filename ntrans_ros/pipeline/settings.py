@@ -37,5 +37,7 @@ class Settings:
             value, within = getattr(self, setting.name), setting.metadata["within"]
             if within and not within[0] <= value <= within[1]:
                 raise NTransError(f"{setting.name} must be from {within[0]:g} to {within[1]:g}, not {value}")
+        if not isinstance(self.threads, int):
+            raise NTransError(f"threads must be a whole number, not {self.threads}")
         if self.output_encoding not in ("32FC1", "16UC1"):
             raise NTransError(f"output_encoding must be 32FC1 or 16UC1, not {self.output_encoding!r}")

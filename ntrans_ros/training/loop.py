@@ -46,7 +46,7 @@ def train(folders: Sequence[Path], out: Path, config: TrainingConfig) -> RunFold
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     average = AveragedModel(network, multi_avg_fn=_update_average, use_buffers=True).eval()
     validation = Validation(data, config.validation_samples)
-    learn = _learner(network, config, device)
+    learn = learner(network, config, device)
 
     def checkpoint(minutes: float, losses: dict[str, float]) -> None:
         averaged = average.module
@@ -93,7 +93,7 @@ def _batches(data: TrainingData, config: TrainingConfig, first_step: int) -> Ite
     return iter(DataLoader(samples, config.batch, sampler=numbers, num_workers=config.workers))
 
 
-def _learner(
+def learner(
     network: NTransNet, config: TrainingConfig, device: torch.device
 ) -> Callable[[Sample, float], dict[str, float]]:
     """A function that takes one step at a learning rate, and returns the losses."""
