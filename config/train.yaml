@@ -1,6 +1,6 @@
 # The recipe of the shipped weights, for `ntrans train --config`. docs/training.md describes each setting.
 start_from: imagenet
-minutes: 84
+minutes: 78
 learning_rate: 0.0018
 threads: 1
 workers: 1

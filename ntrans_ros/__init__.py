@@ -1,5 +1,6 @@
 """Dense depth with an uncertainty, from a colour image and a depth image with holes."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,9 @@ if TYPE_CHECKING:
     from ntrans_ros.pipeline.camera import Camera
     from ntrans_ros.pipeline.completer import Completer
     from ntrans_ros.pipeline.completion import Completion
+
+# ONNX Runtime reports usage to Microsoft unless this is set before it loads, and some torch releases load it.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 __all__ = ["Camera", "Completer", "Completion", "NTransError"]
 

@@ -55,9 +55,9 @@ def _size(text: str) -> tuple[int, int]:
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="ntrans", description="Fill the holes in a camera's depth, with an uncertainty.")
     commands = parser.add_subparsers(dest="command", required=True)
-    weights = argparse.ArgumentParser(add_help=False)
+    weights = _Parser(add_help=False)
     weights.add_argument("--weights", type=Path, help="a weights file (default: the shipped one)")
-    inference = argparse.ArgumentParser(add_help=False, parents=[weights])
+    inference = _Parser(add_help=False, parents=[weights])
     inference.add_argument("--device", default=Settings.device, help="auto (default), cpu, cuda or cuda:N")
     inference.add_argument("--threads", type=int, default=Settings.threads, help="CPU threads (default: %(default)s)")
 

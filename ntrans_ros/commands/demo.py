@@ -40,7 +40,7 @@ def run(options: Namespace) -> None:
 
 def motorcycle() -> tuple[Array, Array, Array]:
     """Colour, uint16 depth with holes, and the true depth in metres."""
-    left, _, disparity = (image[10:490, 50:690] for image in stereo_motorcycle())  # type: ignore[no-untyped-call]
+    left, _, disparity = (image[10:490, 50:690] for image in stereo_motorcycle())
     rgb = np.ascontiguousarray(left)
     truth = to_metres(_FOCAL_LENGTH * _BASELINE / (disparity + _DISPARITY_OFFSET))
     dark = cv2.blur(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), (5, 5)) < 25

@@ -95,7 +95,7 @@ def _slopes(depth: Tensor, position: Tensor, share: Tensor) -> Tensor:
         cells = torch.cat([depth, position[:, axis : axis + 1], share], dim=1)
         length = int(depth.shape[dim]) - 1
         before, after = cells.narrow(dim, 0, length), cells.narrow(dim, 1, length)
-        rise, run = (after[:, :2] - before[:, :2]).split(1, dim=1)
+        rise, run = (after[:, :2] - before[:, :2]).chunk(2, dim=1)
         trust = before[:, 2:] * after[:, 2:] * (1 - rise.abs() / _STEEPEST_SURFACE).clamp_min(0) ** 2
         sums = box_mean(functional.pad(torch.cat([rise, run], dim=1) * trust, padding), 5)
         slopes.append(sums[:, :1] / (sums[:, 1:] + 0.005))

@@ -20,7 +20,7 @@ class PixelStage(nn.Module):
 
     def forward(self, coarser: Estimate, depth: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
         """Log depth, and the logarithm of its expected absolute error."""
-        logits, correction, log_factor = spread_out(self.head(coarser.features)).split([5, 1, 1], 1)
+        logits, correction, log_factor = torch.split(spread_out(self.head(coarser.features)), [5, 1, 1], dim=1)
         estimate, sides = edge_proposals(coarser.depth)
         excluded = (1 - known) * _OUT_OF_REACH
         farthest, nearest = dilate(depth - excluded), -dilate(-depth - excluded)

@@ -27,9 +27,9 @@ class Helpers(NamedTuple):
 
     def cloud(self, header: Any, points: Array) -> Any:
         """An organised PointCloud2 from HxW records of float32 fields."""
-        layout = points.dtype.fields or {}
         fields = [
-            PointField(name=name, offset=at[1], datatype=PointField.FLOAT32, count=1) for name, at in layout.items()
+            PointField(name=name, offset=4 * index, datatype=PointField.FLOAT32, count=1)
+            for index, name in enumerate(points.dtype.names or ())
         ]
         # sensor_msgs_py swaps a grid's width and height, so it gets a list of points.
         cloud = self.create_cloud(header, fields, points.reshape(-1))

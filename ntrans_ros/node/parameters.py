@@ -13,7 +13,7 @@ def declare_settings(node: Node) -> Settings:
     """Declare one read-only parameter for each setting, and return their values."""
     values = {}
     for setting in fields(Settings):
-        within, kind = setting.metadata["within"], type(setting.default)
+        within, kind = setting.metadata["within"], type(getattr(Settings, setting.name))
         descriptor = ParameterDescriptor(
             description=setting.metadata["description"],
             additional_constraints="from {:g} to {:g}".format(*within) if within else "",

@@ -1,6 +1,7 @@
 """A Fast DDS profile with room for images."""
 
 import os
+from importlib.metadata import version
 from pathlib import Path
 
 PROFILE = Path(__file__).with_name("fastdds.xml")
@@ -12,4 +13,5 @@ def make_room_for_images() -> None:
     """Use our profile in this process, unless the user has set Fast DDS up. Call it before ROS starts."""
     chosen = any(os.environ.get(name) for name in (*_PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"))
     if not chosen and not any(Path(name).exists() for name in _PROFILE_FILES):
-        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(PROFILE)))
+        # Kilted (rclpy 9) moved to Fast DDS 3, and warns if the older variable is set.
+        os.environ[_PROFILE_VARIABLES[int(version("rclpy").partition(".")[0]) >= 9]] = str(PROFILE)

@@ -75,6 +75,11 @@ def blob_holes(shape: tuple[int, int], random: Generator) -> Array:
     return field > random.uniform(0.3, 1.3)
 
 
+def speck_holes(shape: tuple[int, int], random: Generator) -> Array:
+    """Single pixels, from a few to half of them."""
+    return random.random(shape, np.float32) < np.exp(random.uniform(np.log(0.01), np.log(0.5)))
+
+
 def border_holes(shape: tuple[int, int], random: Generator) -> Array:
     """Strips that lie outside the depth camera's view."""
     top, bottom, left, right = random.integers(0, 50, 4) * (random.random(4) < 0.4)

@@ -64,5 +64,7 @@ def _load_scene(frame: FrameFiles) -> Scene:
     depth_file = frame.truth or frame.raw
     assert depth_file is not None
     depth = resize_depth(to_metres(read_depth(depth_file)), (rgb.shape[0], rgb.shape[1]))
-    labels = frame.labels and cv2.resize(read_labels(frame.labels), depth.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    labels = None
+    if frame.labels:
+        labels = cv2.resize(read_labels(frame.labels), depth.shape[::-1], interpolation=cv2.INTER_NEAREST)
     return Scene(rgb, np.where(is_measured(depth), depth, np.float32(0)), labels)

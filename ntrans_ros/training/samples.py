@@ -1,7 +1,7 @@
 """An endless, repeatable stream of training samples: crops of frames with some of their depth hidden."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -13,6 +13,8 @@ from torch.utils.data import Dataset
 from ntrans_ros.arrays import Array
 from ntrans_ros.model.resolution import reduce_depth, reduce_frame, reduction_factor
 from ntrans_ros.training import corruptions
+
+Item = TypeVar("Item")
 
 
 class Scene(NamedTuple):
@@ -51,9 +53,9 @@ class Samples(Dataset[Sample]):
     def __getitem__(self, index: int) -> Sample:
         random = np.random.default_rng([self._seed, index])
         sparse = random.random() < self._sparse_share
-        # Holes are cut at twice the network's resolution, as a camera's are, so some pixels are partly measured.
-        factor = 2 if not sparse or random.random() < 0.15 else 1
-        scene = crop_scene(self._scenes[random.integers(len(self._scenes))], self._crop, factor, random)
+        # Most holes are cut at twice the network's resolution, as a camera's are, so some pixels are partly measured.
+        factor = 2 if random.random() < (0.15 if sparse else 0.88) else 1
+        scene = crop_scene(_pick(self._scenes, random), self._crop, factor, random)
         hidden = hide_most(scene, factor, random) if sparse else hide_holes(scene, self._patterns, random)
         measured = scene.depth
         if random.random() < 0.15:
@@ -95,10 +97,10 @@ def hide_holes(scene: Scene, patterns: Sequence[Array], random: Generator) -> Ar
     """What a depth camera misses: a random mix of its faults, leaving a tenth of the view at least."""
     rgb, depth, labels = scene
     shape = (depth.shape[0], depth.shape[1])
-    faults = [
+    faults: list[tuple[float, Callable[[], Array]]] = [
         (
             0.7 * bool(patterns),
-            lambda: corruptions.pattern_holes(patterns[random.integers(len(patterns))], shape, random),
+            lambda: corruptions.pattern_holes(_pick(patterns, random), shape, random),
         ),
         (0.5, lambda: corruptions.shadow_holes(depth, random.uniform(15, 80) * random.choice([-1, 1]))),
         (0.25, lambda: corruptions.edge_holes(depth, random)),
@@ -107,6 +109,7 @@ def hide_holes(scene: Scene, patterns: Sequence[Array], random: Generator) -> Ar
         (0.2, lambda: corruptions.blob_holes(shape, random)),
         (0.15, lambda: corruptions.specular_holes(rgb)),
         (0.2, lambda: corruptions.black_holes(rgb)),
+        (0.12, lambda: corruptions.speck_holes(shape, random)),
         (0.15, lambda: corruptions.border_holes(shape, random)),
         (0.5, lambda: corruptions.far_holes(depth, random)),
     ]
@@ -125,6 +128,10 @@ def hide_most(scene: Scene, factor: int, random: Generator) -> Array:
         return corruptions.between_scan_lines(shape, random)
     points = np.exp(random.uniform(np.log(20), np.log(20_000)) if kind < 0.25 else random.normal(np.log(500), 0.3))
     return corruptions.between_points(shape, points / (72_000 * factor**2), random)
+
+
+def _pick(items: Sequence[Item], random: Generator) -> Item:
+    return items[int(random.integers(len(items)))]
 
 
 def _recolour(rgb: Array, random: Generator) -> Array:

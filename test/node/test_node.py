@@ -84,7 +84,7 @@ def test_camera_info_cloud_and_preview(probe, completer, small):
     points = np.frombuffer(cloud.data, POINT).reshape(120, 160)
     assert_array_equal(np.dstack([points[axis] for axis in "xyz"]), expected.points())
     assert_array_equal(points["uncertainty"], expected.uncertainty)
-    assert_array_equal(points["rgb"].view(np.uint32) >> 16 & 255, rgb[..., 0])
+    assert_array_equal(points["rgb"].view(np.uint32) >> 16, rgb[..., 0])
     assert colour_from_message(probe.latest["preview"]).shape[1] > 4 * 160
 
 

@@ -1,14 +1,9 @@
 """The CPU path: ONNX Runtime, on a graph made from the PyTorch model."""
 
-import os
+import onnxruntime
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.model.frame import INPUT_NAMES
-
-# Official builds report usage to Microsoft unless this is set before they load.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
-import onnxruntime
 
 
 class CpuEngine:
