@@ -31,7 +31,7 @@ setup(
         "tqdm>=4.57",
     ],
     extras_require={
-        "train": ["huggingface_hub", "omegaconf>=2.3", "pyyaml"],
+        "train": ["h5py", "huggingface_hub", "matplotlib>=3.5", "omegaconf>=2.3", "pyyaml"],
         "demo": ["scikit-image>=0.19"],
         # Third-party builds of rclpy, for machines without ROS.
         "ros": [

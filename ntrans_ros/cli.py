@@ -14,8 +14,9 @@ from ntrans_ros.pipeline.settings import Settings
 _HOW_TO_GET = {
     "rclpy": "source a ROS 2 installation, or install the extra ntrans_ros[ros]",
     "skimage": "install the extra ntrans_ros[demo]",
-    "omegaconf": "install the extra ntrans_ros[train]",
-    "huggingface_hub": "install the extra ntrans_ros[train]",
+    **dict.fromkeys(
+        ("h5py", "huggingface_hub", "matplotlib", "omegaconf", "yaml"), "install the extra ntrans_ros[train]"
+    ),
 }
 
 

@@ -79,7 +79,7 @@ def _complete(completer: Completer, job: _Job, depth_scale: float | None) -> Non
     rgb, depth = read_colour(job.rgb), read_depth(job.depth)
     metres = to_metres(depth, depth_scale)
     if depth_scale is None:
-        check_plausible(metres, "--depth-scale")
+        check_plausible(metres, "set --depth-scale to the number of depth units in a metre")
     completion = completer.complete(rgb, metres)
     if not completion.measured.any():
         raise NTransError(f"{job.depth} has fewer than {MIN_MEASURED_PIXELS} measured pixels")

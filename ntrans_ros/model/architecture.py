@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+from ntrans_ros.errors import NTransError
+
 STRIDE = 16
 """The coarsest stride: the network's input sizes are multiples of it."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Architecture:
-    """Sizes of the network's parts."""
+    """The parts' sizes, and the paper's ablation switches. A new field's default must keep old files' meaning."""
 
     widths: tuple[int, ...] = (32, 48, 64, 96)
     """Channels at strides 2, 4, 8 and 16."""
@@ -18,8 +20,21 @@ class Architecture:
     """Attention heads."""
     window: int = 5
     """Side of the neutrosophic transform's local mean, in pixels."""
+    multi_scale: bool = True
+    """Whether strides 16 and 8 estimate depth too, and every stage has a loss."""
+    neutrosophic: bool = True
+    """Whether the network sees T, I and F."""
+    attention: bool = True
+    """Whether the encoders end in NeutroTR's attention."""
+    correction: str = "ordinal"
+    """How a stage corrects its depth: ordinal, regression or classification."""
 
     def __post_init__(self) -> None:
+        self.widths = tuple(self.widths)
         sizes = (*self.widths, self.bins, self.heads, self.window)
-        if not all(0 < size <= 1024 for size in sizes) or self.widths[-1] % self.heads or self.window % 2 == 0:
-            raise ValueError(f"{self} is not a possible architecture")
+        if len(self.widths) != 4 or not all(0 < size <= 1024 for size in sizes):
+            raise NTransError("an architecture has four widths, and all its sizes are from 1 to 1024")
+        if self.widths[-1] % self.heads or 96 % self.heads or self.window % 2 == 0:
+            raise NTransError("heads must divide 96 and the last width, and window must be odd")
+        if self.correction not in ("ordinal", "regression", "classification"):
+            raise NTransError(f"correction must be ordinal, regression or classification, not {self.correction!r}")

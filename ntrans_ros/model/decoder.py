@@ -1,4 +1,4 @@
-"""The multi-scale decoder: each stage chooses among proposed depths, then corrects by an ordinal vector."""
+"""The multi-scale decoder: each stage chooses among proposed depths."""
 
 from typing import NamedTuple
 
@@ -23,12 +23,13 @@ from ntrans_ros.model.ordinal import OrdinalScale
 _KEY_CHANNELS = 6
 
 
-class Ordinal(NamedTuple):
-    """An ordinal head's answer: logits of the vector that encodes the offset from `centre`."""
+class Bins(NamedTuple):
+    """A head's logits for the offset from `centre`: an ordinal vector, or one class if `exclusive`."""
 
     scale: OrdinalScale
     centre: Tensor
     logits: Tensor
+    exclusive: bool = False
 
 
 class Estimate(NamedTuple):
@@ -37,7 +38,7 @@ class Estimate(NamedTuple):
     depth: Tensor
     spread: Tensor
     features: Tensor
-    ordinal: Ordinal | None = None
+    bins: Bins | None = None
 
 
 def blend(logits: Tensor, changes: Tensor) -> tuple[Tensor, Tensor]:
@@ -50,25 +51,6 @@ def blend(logits: Tensor, changes: Tensor) -> tuple[Tensor, Tensor]:
 def edge_proposals(coarse: Tensor) -> tuple[Tensor, Tensor]:
     """A depth map at twice the size, and the nearest and farthest depth around, which can sharpen its edges."""
     return enlarge(coarse), repeat(torch.cat([erode(coarse), dilate(coarse)], dim=1))
-
-
-class OrdinalHead(nn.Module):
-    """Corrects an estimate by predicting and decoding an ordinal vector centred on it."""
-
-    def __init__(self, width: int, scale: OrdinalScale) -> None:
-        super().__init__()
-        self.scale = scale
-        self.logits = Head(width, scale.encode(torch.zeros(1, 1, 1, 1)).flatten().logit(eps=2e-3))
-
-    def forward(self, estimate: Estimate) -> Estimate:
-        logits = self.logits(estimate.features)
-        vectors = logits.sigmoid()
-        return Estimate(
-            estimate.depth + self.scale.decode(vectors),
-            estimate.spread + self.scale.spread(vectors.detach()),
-            estimate.features,
-            Ordinal(self.scale, estimate.depth, logits),
-        )
 
 
 class Stage(nn.Module):

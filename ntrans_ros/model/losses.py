@@ -1,16 +1,29 @@
 """The training objective. Every loss is a mean per frame, then over frames, as the scores are."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ntrans_ros.model.decoder import Ordinal
+from ntrans_ros.model.decoder import Bins
 from ntrans_ros.model.layers import dilate, erode, pool_known
 from ntrans_ros.model.network import Prediction
 
 _ALPHA = 0.75
 _GAMMA = 2
 _TEXTURE = 0.02  # a morphological gradient of log depth below this is slope or noise, not an edge
+
+
+@dataclass
+class LossWeights:
+    """Each term's weight, beside 1 for the relative error of the final depth."""
+
+    rmse: float = 1.0
+    coarse: float = 0.15
+    ordinal: float = 0.001
+    edge: float = 0.1
+    uncertainty: float = 0.004
 
 
 def frame_means(values: Tensor, weight: Tensor) -> Tensor:
@@ -37,14 +50,14 @@ def edge_loss(log_depth: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
     return frame_means(difference, weight * (1 - dilate(truth.isnan().float()))).mean()
 
 
-def depth_loss(log_depth: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
+def depth_loss(log_depth: Tensor, truth: Tensor, weight: Tensor, rmse_weight: float = 1.0) -> Tensor:
     """Relative error, plus RMSE over the mean depth to the extent that the frame is empty.
 
     In a hole the median of the possibilities keeps edges sharp; between scattered points the mean is safer.
     """
     depth, true_depth = log_depth.exp(), truth.exp()
     rmse = (frame_means((depth - true_depth).square(), weight) + 1e-8).sqrt()
-    relative_rmse = rmse / frame_means(true_depth, weight).clamp_min(0.1)
+    relative_rmse = rmse_weight * rmse / frame_means(true_depth, weight).clamp_min(0.1)
     return (frame_means((log_depth - truth).abs(), weight) + weight.mean(dim=(1, 2, 3)) * relative_rmse).mean()
 
 
@@ -53,26 +66,29 @@ def laplace_loss(log_error: Tensor, error: Tensor, weight: Tensor) -> Tensor:
     return frame_means(error.detach().abs() * torch.exp(-log_error) + log_error, weight).mean()
 
 
-def training_losses(prediction: Prediction, truth: Tensor, weight: Tensor) -> dict[str, Tensor]:
-    """The weighted terms of the objective. `truth` is log depth, NaN where unknown; `weight` marks what was hidden."""
+def training_losses(prediction: Prediction, truth: Tensor, weight: Tensor, shares: LossWeights) -> dict[str, Tensor]:
+    """The objective's weighted terms. `truth` is log depth, NaN where unknown; `weight` marks what was hidden."""
     truth = truth - prediction.level
     log_depth, plain_truth = prediction.log_depth - prediction.level, truth.nan_to_num()
-    coarse, ordinal = [], []
+    coarse = ordinal = truth.new_zeros(())
     for stage in prediction.stages:
         stage_truth, stage_weight = pool_known(plain_truth, weight, truth.shape[2] // stage.depth.shape[2])
-        coarse.append(depth_loss(stage.depth, stage_truth, stage_weight))
-        if stage.ordinal is not None:
-            ordinal.append(_ordinal_term(stage.ordinal, stage_truth, stage_weight))
+        coarse = coarse + depth_loss(stage.depth, stage_truth, stage_weight, shares.rmse)
+        if stage.bins is not None:
+            ordinal = ordinal + _bins_loss(stage.bins, stage_truth, stage_weight)
     return {
-        "depth": depth_loss(log_depth, plain_truth, weight),
-        "coarse": 0.15 * torch.stack(coarse).sum(),
-        "ordinal": 0.001 * torch.stack(ordinal).sum(),
-        "edge": 0.1 * edge_loss(log_depth, truth, weight),
-        "uncertainty": 0.004 * laplace_loss(prediction.log_error, log_depth - plain_truth, weight),
+        "depth": depth_loss(log_depth, plain_truth, weight, shares.rmse),
+        "coarse": shares.coarse * coarse,
+        "ordinal": shares.ordinal * ordinal,
+        "edge": shares.edge * edge_loss(log_depth, truth, weight),
+        "uncertainty": shares.uncertainty * laplace_loss(prediction.log_error, log_depth - plain_truth, weight),
     }
 
 
-def _ordinal_term(ordinal: Ordinal, truth: Tensor, weight: Tensor) -> Tensor:
+def _bins_loss(bins: Bins, truth: Tensor, weight: Tensor) -> Tensor:
     # Neighbouring cells teach nearly the same, and each costs K entries.
-    offset, logits, weight = (t[:, :, ::2, ::2] for t in (truth - ordinal.centre.detach(), ordinal.logits, weight))
-    return frame_means(ordinal_focal_loss(logits, ordinal.scale.encode(offset)), weight).mean()
+    offset, logits, weight = (t[:, :, ::2, ::2] for t in (truth - bins.centre.detach(), bins.logits, weight))
+    if not bins.exclusive:
+        return frame_means(ordinal_focal_loss(logits, bins.scale.encode(offset)), weight).mean()
+    nearest = ((offset + bins.scale.span) / bins.scale.step).round().clamp(0, bins.scale.bins - 1).long()
+    return frame_means(-logits.log_softmax(dim=1).gather(1, nearest), weight).mean()

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ntrans_ros.model.architecture import Architecture
-from ntrans_ros.model.decoder import AnchoredStage, ContextStage, Estimate, OrdinalHead
+from ntrans_ros.model.corrections import CORRECTIONS
+from ntrans_ros.model.decoder import AnchoredStage, ContextStage, Estimate
 from ntrans_ros.model.evidence import coarse_evidence, fine_evidence
 from ntrans_ros.model.layers import as_features, channel_sum, enlarge, is_positive, squash
 from ntrans_ros.model.neutrosophic import Neutrosophic, neutrosophic
@@ -47,7 +48,7 @@ class NTransNet(nn.Module):
         self.stride2 = AnchoredStage(width4, width2, proposals=4, layers=1, match=False)
         self.stride1 = PixelStage(width2)
         self.ordinal = nn.ModuleList(
-            OrdinalHead(width, OrdinalScale(architecture.bins, span))
+            CORRECTIONS[architecture.correction](width, OrdinalScale(architecture.bins, span))
             for width, span in zip((width16, width8, width4), _ORDINAL_SPANS, strict=True)
         )
         # A Laplace distribution's ratio, until training calibrates it.
@@ -65,15 +66,20 @@ class NTransNet(nn.Module):
         fine, coarse = fine_evidence(colour, depth, known), coarse_evidence(depth, known)
         partly_known = (known - coverage).clamp_max(0.75)
         detail = squash(depth - enlarge(fine.prefill)) * known
-        pixels = as_features(*colour_sets[:3], *depth_sets[:3], grey, partly_known, detail)
-        skip2, skip4, skip8, deepest = self.encoder(
-            colour, pixels, [fine, coarse], (colour_sets.indeterminacy, depth_sets.indeterminacy)
-        )
+        sets = [*colour_sets[:3], *depth_sets[:3]]
+        if not self.architecture.neutrosophic:
+            sets = [torch.zeros_like(grey)] * len(sets)
+        pixels = as_features(*sets, grey, partly_known, detail)
+        skip2, skip4, skip8, deepest = self.encoder(colour, pixels, [fine, coarse], (sets[1], sets[4]))
 
         prefill = functional.avg_pool2d(coarse.prefill, 4)
         at16 = self.ordinal[0](Estimate(prefill, torch.zeros_like(prefill), deepest))
         at8 = self.ordinal[1](self.stride8(at16, skip8, coarse))
+        if not self.architecture.multi_scale:  # the coarse stages hand on their features only
+            prefill = functional.avg_pool2d(coarse.prefill, 2)
+            at8 = Estimate(prefill, torch.zeros_like(prefill), at8.features)
         at4 = self.ordinal[2](self.stride4(at8, skip4, coarse))
         at2 = self.stride2(at4, skip2, fine)
         completed, log_error = self.stride1(at2._replace(spread=at2.spread + 0.5 * enlarge(at4.spread)), depth, known)
-        return Prediction(completed + level, log_error, depth_sets, level, [at16, at8, at4, at2])
+        stages = [at16, at8, at4, at2] if self.architecture.multi_scale else [at4]
+        return Prediction(completed + level, log_error, depth_sets, level, stages)

@@ -19,6 +19,7 @@ class NeutroTR(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         widths = architecture.widths
+        self.attends = architecture.attention
         self.colour = colour_encoder.ColourEncoder()
         self.colour_attention = GuidedAttention(colour_encoder.CHANNELS[-1], architecture.heads)
         self.from_colour = nn.ModuleList(
@@ -44,14 +45,18 @@ class NeutroTR(nn.Module):
         """Features at strides 2 to 16. `indeterminacy` holds the colour's map and the depth's."""
         colour_doubt, depth_doubt = indeterminacy
         colour_features = self.colour(as_features(colour))
-        colour_features[-1] = self.colour_attention(colour_features[-1], functional.avg_pool2d(colour_doubt, STRIDE))
+        if self.attends:
+            colour_features[-1] = self.colour_attention(
+                colour_features[-1], functional.avg_pool2d(colour_doubt, STRIDE)
+            )
         features = [pixels]
         for level, guide in enumerate(colour_features):
             joined = self.down[level](features[-1]) + self.from_colour[level](guide)
             if level < len(evidence):
                 joined = joined + self.from_evidence[level](evidence[level].features)
             features.append(self.mix[level](torch.relu(joined)))
-        # One sure pixel speaks for its 4x4 block; a plain mean would call all of a sparse map indeterminate.
-        depth_doubt = functional.avg_pool2d(-functional.max_pool2d(-depth_doubt, 4), STRIDE // 4)
-        features[-1] = self.depth_attention(features[-1], depth_doubt)
+        if self.attends:
+            # One sure pixel speaks for its 4x4 block; a plain mean would call all of a sparse map indeterminate.
+            depth_doubt = functional.avg_pool2d(-functional.max_pool2d(-depth_doubt, 4), STRIDE // 4)
+            features[-1] = self.depth_attention(features[-1], depth_doubt)
         return features[1:]

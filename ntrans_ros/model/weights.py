@@ -51,7 +51,7 @@ def load_weights(path: Path) -> tuple[NTransNet, int]:
         fields = json.loads(metadata["architecture"])
         # Building a network draws random numbers, which must not disturb the caller's sequence.
         with torch.random.fork_rng(devices=[]):
-            network = NTransNet(Architecture(**{**fields, "widths": tuple(fields["widths"])}))
+            network = NTransNet(Architecture(**fields))
         network.load_state_dict(tensors)
         return network.eval(), int(metadata["steps"])
     except (LookupError, TypeError, ValueError, RuntimeError) as error:

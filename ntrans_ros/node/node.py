@@ -74,7 +74,7 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
     def _complete(self, colour: Image, depth: Image) -> None:
         rgb = colour_from_message(colour, self._helpers.view)
         metres = to_metres(depth_from_message(depth, self._helpers.view), self._settings.depth_scale)
-        check_plausible(metres, "the parameter depth_scale")
+        check_plausible(metres, "set the parameter depth_scale to the number of depth units in a metre")
         completion = self._completer.complete(rgb, metres)
         header = Header(stamp=depth.header.stamp, frame_id=colour.header.frame_id)
         self._outputs.publish(header, rgb, completion, self._camera_info)

@@ -58,14 +58,11 @@ def resize_depth(metres: Array, shape: tuple[int, int]) -> Array:
     return resized
 
 
-def check_plausible(metres: Array, scale_option: str) -> None:
+def check_plausible(metres: Array, remedy: str) -> None:
     """Refuse depth whose median shows that its unit is not the one assumed."""
     glance = metres[::8, ::8]
     readings = glance[is_measured(glance)]
     if readings.size < 100:
         readings = metres[is_measured(metres)]
     if readings.size and not _PLAUSIBLE[0] <= (median := float(np.median(readings))) <= _PLAUSIBLE[1]:
-        raise NTransError(
-            f"the median depth is {median:.4g} m, outside {_PLAUSIBLE[0]}-{_PLAUSIBLE[1]} m: "
-            f"set {scale_option} to the number of depth units in a metre"
-        )
+        raise NTransError(f"the median depth is {median:.4g} m, outside {_PLAUSIBLE[0]}-{_PLAUSIBLE[1]} m: {remedy}")

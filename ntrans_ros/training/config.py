@@ -9,7 +9,8 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from ntrans_ros.errors import NTransError
-from ntrans_ros.model.architecture import STRIDE
+from ntrans_ros.model.architecture import STRIDE, Architecture
+from ntrans_ros.model.losses import LossWeights
 
 
 @dataclass
@@ -22,26 +23,33 @@ class TrainingConfig:
     batch: int = 8
     crop: list[int] = field(default_factory=lambda: [176, 144])
     sparse_share: float = 0.5
+    removal_share: float = 0.0
+    colour_only_share: float = 0.0
+    generated_scenes: int = 0
     validation_share: float = 0.05
     validation_samples: int = 80
     checkpoint_minutes: float = 5.0
     device: str = "auto"
     threads: int = 2
     workers: int = 0
-    half_precision: bool = False
+    half_precision: bool | None = None
     compile: bool = False
     seed: int = 0
+    architecture: Architecture = field(default_factory=Architecture)
+    losses: LossWeights = field(default_factory=LossWeights)
 
     def __post_init__(self) -> None:
         for name in ("minutes", "learning_rate", "batch", "validation_samples", "checkpoint_minutes", "threads"):
             if not 0 < getattr(self, name) < float("inf"):
                 raise NTransError(f"{name} must be positive, not {getattr(self, name)}")
-        for name in ("workers", "seed"):
+        for name in ("generated_scenes", "workers", "seed"):
             if getattr(self, name) < 0:
                 raise NTransError(f"{name} must not be negative")
-        for name in ("sparse_share", "validation_share"):
+        for name in ("sparse_share", "removal_share", "colour_only_share", "validation_share"):
             if not 0 <= getattr(self, name) <= 1:
                 raise NTransError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
+        if self.architecture != Architecture() and self.start_from != "imagenet":
+            raise NTransError("weights bring their own architecture: to choose one, set start_from to imagenet")
         if len(self.crop) != 2 or any(side < 4 * STRIDE or side % STRIDE for side in self.crop):
             raise NTransError(f"crop must be [width, height], in multiples of {STRIDE} from 64 up, not {self.crop}")
 
@@ -54,5 +62,5 @@ def load_config(path: Path | None, overrides: list[str]) -> TrainingConfig:
             raise NTransError(f"{path} must hold `name: value` lines")
         merged = OmegaConf.merge(OmegaConf.structured(TrainingConfig), from_file, OmegaConf.from_dotlist(overrides))
         return cast(TrainingConfig, OmegaConf.to_object(merged))
-    except (OmegaConfBaseException, yaml.YAMLError) as error:
+    except (OmegaConfBaseException, yaml.YAMLError, TypeError) as error:
         raise NTransError(f"bad training settings: {' '.join(str(error).split())}") from error

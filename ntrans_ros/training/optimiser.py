@@ -35,7 +35,8 @@ class Optimiser:
             group["lr"] = learning_rate * group["rate"]
         self._adam.step()
         for weight, momentum in self._momenta.items():
-            assert weight.grad is not None
+            if weight.grad is None:  # an ablation has switched its layer off
+                continue
             momentum.lerp_(weight.grad, 0.05)
             update = orthogonalise(weight.grad.lerp(momentum, 0.95).flatten(1).to(precision))
             rate = learning_rate * self._rates[weight]

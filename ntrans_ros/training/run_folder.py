@@ -6,12 +6,13 @@ from pathlib import Path
 from ntrans_ros.errors import NTransError
 from ntrans_ros.model.network import NTransNet
 from ntrans_ros.model.weights import save_weights
+from ntrans_ros.training.curves import draw_curves
 
 Record = dict[str, float]
 
 
 class RunFolder:
-    """last.safetensors, best.safetensors, and history.json with one record for each checkpoint."""
+    """last.safetensors, best.safetensors, curves.png, and history.json with one record for each checkpoint."""
 
     def __init__(self, path: Path) -> None:
         self.last, self.best = path / "last.safetensors", path / "best.safetensors"
@@ -40,6 +41,7 @@ class RunFolder:
         unfinished.replace(self._history_file)
         if min(self.history, key=_badness) is record:
             save_weights(network, self.best, steps=int(record["steps"]))
+        draw_curves(self.history, self.best.with_name("curves.png"))
 
 
 def _badness(record: Record) -> float:

@@ -12,6 +12,7 @@ from torch.utils.data import Dataset
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.model.resolution import reduce_depth, reduce_frame, reduction_factor
+from ntrans_ros.pipeline.removal import hide_object
 from ntrans_ros.training import corruptions
 
 Item = TypeVar("Item")
@@ -23,6 +24,10 @@ class Scene(NamedTuple):
     rgb: Array
     depth: Array
     labels: Array | None
+
+
+SceneSource = Scene | Callable[[], Scene]
+"""A frame in memory, or a way to read it."""
 
 
 class Sample(NamedTuple):
@@ -40,29 +45,38 @@ class Samples(Dataset[Sample]):
 
     def __init__(
         self,
-        scenes: Sequence[Scene],
+        scenes: Sequence[SceneSource],
         hole_patterns: Sequence[Array],
         *,
         crop: tuple[int, int],
         sparse_share: float,
         seed: int,
+        removal_share: float = 0.0,
+        colour_only_share: float = 0.0,
     ) -> None:
         self._scenes, self._patterns = scenes, hole_patterns
         self._crop, self._sparse_share, self._seed = crop, sparse_share, seed
+        self._removal_share, self._colour_only_share = removal_share, colour_only_share
 
     def __getitem__(self, index: int) -> Sample:
         random = np.random.default_rng([self._seed, index])
         sparse = random.random() < self._sparse_share
         # Most holes are cut at twice the network's resolution, as a camera's are, so some pixels are partly measured.
         factor = 2 if random.random() < (0.15 if sparse else 0.88) else 1
-        scene = crop_scene(_pick(self._scenes, random), self._crop, factor, random)
+        source = _pick(self._scenes, random)
+        scene = crop_scene(source if isinstance(source, Scene) else source(), self._crop, factor, random)
         hidden = hide_most(scene, factor, random) if sparse else hide_holes(scene, self._patterns, random)
         measured = scene.depth
         if random.random() < 0.15:
             measured = corruptions.with_outliers(measured, random)
         if random.random() < 0.15:
             measured = corruptions.with_quantisation(measured, random)
-        return _to_sample(_recolour(scene.rgb, random), measured * ~hidden, scene.depth, hidden, factor)
+        rgb, measured, task = _recolour(scene.rgb, random), measured * ~hidden, random.random()
+        if task < self._removal_share:
+            rgb, measured = hide_object(rgb, measured, corruptions.blob_holes(hidden.shape, random))
+        elif task > 1 - self._colour_only_share:
+            measured = np.zeros_like(measured)
+        return _to_sample(rgb, measured, scene.depth, factor)
 
 
 def crop_scene(scene: Scene, crop: tuple[int, int], factor: int, random: Generator) -> Scene:
@@ -144,12 +158,12 @@ def _recolour(rgb: Array, random: Generator) -> Array:
     return cv2.LUT(cv2.transform(rgb, mix), curve.clip(0, 255).astype(np.uint8))
 
 
-def _to_sample(rgb: Array, measured: Array, truth: Array, hidden: Array, factor: int) -> Sample:
+def _to_sample(rgb: Array, measured: Array, truth: Array, factor: int) -> Sample:
     def tensor(depth: Array) -> Tensor:
         return torch.from_numpy(depth).float()[None, None]
 
     colour, log_depth, coverage = reduce_frame(torch.from_numpy(rgb)[None], tensor(measured), factor)
     # A partly measured pixel is only ever used for its hidden part, so that part is its truth.
-    hidden_truth, weight = reduce_depth(tensor(truth * hidden), factor)
+    hidden_truth, weight = reduce_depth(tensor(truth * (measured == 0)), factor)
     target = torch.where(weight > 0, hidden_truth, torch.where(coverage > 0, log_depth, torch.nan))
     return Sample(colour[0], log_depth[0], coverage[0], target[0], weight[0])

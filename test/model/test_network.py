@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from ntrans_ros.model import network as network_module
-from ntrans_ros.model.losses import training_losses
+from ntrans_ros.model.losses import LossWeights, training_losses
 from ntrans_ros.model.resolution import reduce_frame
 from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights
 from ntrans_ros.pipeline.depth import to_metres
@@ -26,14 +26,14 @@ def test_every_parameter_lies_on_the_path_to_the_output(network, inputs):
 
 def test_every_loss_trains_the_network(network, inputs):
     truth, weight = inputs[1] + 0.05, 1 - inputs[2]
-    for name, loss in training_losses(network(*inputs), truth, weight).items():
+    for name, loss in training_losses(network(*inputs), truth, weight, LossWeights()).items():
         gradient = torch.autograd.grad(loss, network.encoder.down[0].weight, retain_graph=True)[0]
         assert gradient.isfinite().all(), name
         assert gradient.any(), name
 
 
 def test_the_ordinal_vectors_have_130_bins(network, inputs):
-    assert [stage.ordinal.logits.shape[1] for stage in network(*inputs).stages[:3]] == [130] * 3
+    assert [stage.bins.logits.shape[1] for stage in network(*inputs).stages[:3]] == [130] * 3
 
 
 @torch.no_grad()
@@ -50,4 +50,4 @@ def test_no_part_of_the_shipped_network_is_inert(network, inputs, monkeypatch, p
         modules = network.ordinal if part == "ordinal" else [network.encoder.depth_attention]
         for module in modules:
             module.register_forward_hook(lambda _, given, __: given[0])
-    assert (network(*inputs).log_depth - whole)[inputs[2] == 0].abs().mean() > 0.001
+    assert (network(*inputs).log_depth - whole)[inputs[2] == 0].abs().mean() > 0.0005

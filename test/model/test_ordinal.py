@@ -5,7 +5,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ntrans_ros.model.decoder import Estimate, OrdinalHead
+from ntrans_ros.model.corrections import OrdinalHead
+from ntrans_ros.model.decoder import Estimate
 from ntrans_ros.model.ordinal import OrdinalScale
 
 

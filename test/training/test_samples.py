@@ -55,3 +55,15 @@ def test_any_sample_is_usable_and_repeatable(photo, index):
 @given(st.sets(st.text(max_size=5), min_size=2), st.floats(0, 1))
 def test_some_scenes_are_held_back_but_not_all(scenes, share):
     assert set() < held_back_scenes(scenes, share) < scenes
+
+
+def test_colour_only_and_masked_object_samples(photo):
+    scenes, options = [Scene(photo[0], photo[2], None)], {"crop": (96, 64), "sparse_share": 0, "seed": 0}
+    plain, blind, masked = (
+        Samples(scenes, [], **options, **task)[0] for task in ({}, {"colour_only_share": 1}, {"removal_share": 1})
+    )
+    assert not blind.coverage.any()
+    assert blind.weight.mean() > 0.8
+    painted_out = (masked.colour != plain.colour).any(dim=0)
+    assert painted_out.any()
+    assert (masked.coverage[0][painted_out] < 1).all()

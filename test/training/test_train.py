@@ -1,6 +1,12 @@
 import json
+import os
 import shutil
+import socket
+import subprocess
+import sys
 
+import h5py
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -10,19 +16,107 @@ from ntrans_ros import Completer, NTransError
 from ntrans_ros.model.architecture import Architecture
 from ntrans_ros.model.network import NTransNet
 from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights, save_weights
+from ntrans_ros.training.cluster import Cluster
 from ntrans_ros.training.config import TrainingConfig, load_config
-from ntrans_ros.training.loop import learner
+from ntrans_ros.training.data import load_data
 from ntrans_ros.training.optimiser import orthogonalise
 from ntrans_ros.training.samples import Samples, Scene
+from ntrans_ros.training.step import learner
 
 QUICK = ("--set", "crop=[64,64]", "batch=2", "validation_samples=2", "device=cpu")
 
 
-def test_steps_lower_the_loss(photo):
-    torch.manual_seed(0)
+@pytest.fixture
+def batch(photo):
     samples = Samples([Scene(photo[0], photo[2], None)], [], crop=(64, 64), sparse_share=0.5, seed=0)
-    batch = torch.utils.data.default_collate([samples[index] for index in range(4)])
-    learn = learner(NTransNet(Architecture()), TrainingConfig(), torch.device("cpu"))
+    return torch.utils.data.default_collate([samples[index] for index in range(4)])
+
+
+@pytest.mark.parametrize(
+    "switch",
+    [
+        "multi_scale=false",
+        "neutrosophic=false",
+        "attention=false",
+        "correction=regression",
+        "correction=classification",
+        "bins=20",
+    ],
+)
+def test_an_ablation_is_another_network_that_trains_and_is_stored(batch, tmp_path, switch):
+    config = load_config(None, ["start_from=imagenet", f"architecture.{switch}"])
+    outputs = []
+    for architecture in (Architecture(), config.architecture):
+        torch.manual_seed(0)
+        network = NTransNet(architecture)
+        learn = learner(network, config, Cluster(torch.device("cpu")))
+        assert learn(batch, 0.001)["depth"] > learn(batch, 0.001)["depth"]
+        outputs.append(network.eval()(*batch[:3]).log_depth)
+    save_weights(network, tmp_path / "ablated.safetensors", steps=2)
+    assert not torch.equal(*outputs)
+    assert torch.equal(load_weights(tmp_path / "ablated.safetensors")[0](*batch[:3]).log_depth, outputs[1])
+
+
+def test_the_hdf5_release_is_read_on_demand_once_memory_is_full(tmp_path, photo, monkeypatch):
+    for scene in ("office", "kitchen", "hall"):
+        (tmp_path / "train" / scene).mkdir(parents=True)
+        with h5py.File(tmp_path / "train" / scene / "00001.h5", "w") as file:
+            file["rgb"], file["depth"] = photo[0].transpose(2, 0, 1), photo[2]
+    monkeypatch.setattr("ntrans_ros.training.data._MEMORY_FOR_FRAMES", 1)
+    data = load_data([tmp_path / "train"], 0)
+    assert (len(data.training), len(data.validation)) == (2, 1)
+    rgb, depth, _ = data.training[-1]()
+    assert np.array_equal(rgb, photo[0])
+    assert np.array_equal(depth, photo[2])
+    with pytest.raises(NTransError, match="not a data set"):
+        load_data([tmp_path], 0)
+
+
+def torchrun(*arguments):
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    subprocess.run([*launcher, f"--master-port={port}", *map(str, arguments)], env=environment, check=True, timeout=300)
+
+
+def test_two_processes_share_one_run(data_set, tmp_path):
+    torchrun(
+        "-m",
+        "ntrans_ros",
+        "train",
+        data_set,
+        "-o",
+        tmp_path / "run",
+        *QUICK,
+        "minutes=0.01",
+        "threads=1",
+        "generated_scenes=1",
+    )
+    first, last = json.loads((tmp_path / "run" / "history.json").read_text())
+    assert last["steps"] > first["steps"]
+    assert (tmp_path / "run" / "curves.png").stat().st_size > 0
+
+
+def test_two_processes_with_different_samples_keep_the_same_weights(batch, tmp_path):
+    torch.save(tuple(batch), tmp_path / "batch")
+    (tmp_path / "step.py").write_text(f"""import torch
+from ntrans_ros.training.loop import *
+with join_cluster(torch.device("cpu")) as cluster:
+    network = load_weights(SHIPPED_WEIGHTS)[0].train()
+    half = Sample(*(tensor[cluster.rank :: 2] for tensor in torch.load("{tmp_path}/batch")))
+    learner(network, TrainingConfig(), cluster)(half, 0.001)
+    torch.save(network.stride2.body[0][0].weight, f"{tmp_path}/{{cluster.rank}}")
+""")
+    torchrun(tmp_path / "step.py")
+    first, second = (torch.load(tmp_path / rank) for rank in "01")
+    assert torch.equal(first, second)
+    assert not torch.equal(first, load_weights(SHIPPED_WEIGHTS)[0].stride2.body[0][0].weight)
+
+
+def test_steps_lower_the_loss(batch):
+    torch.manual_seed(0)
+    learn = learner(NTransNet(Architecture()), TrainingConfig(), Cluster(torch.device("cpu")))
     losses = [learn(batch, 0.003)["depth"] for _ in range(25)]
     assert losses[-1] < 0.6 * losses[0]
 

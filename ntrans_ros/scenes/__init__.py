@@ -1,0 +1,1 @@
+"""Procedural indoor scenes with exact depth and labels, rendered in PyTorch."""
