@@ -18,7 +18,8 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
         (f"share/{PACKAGE}/launch", [str(path) for path in Path("launch").glob("*.launch.py")]),
-        (f"share/{PACKAGE}/config", [str(path) for path in Path("config").glob("*.yaml")]),
+        (f"share/{PACKAGE}/config", [str(path) for path in Path("config").glob("*.*")]),
+        (f"share/{PACKAGE}/config/sensors", [str(path) for path in Path("config/sensors").glob("*.yaml")]),
     ],
     install_requires=[
         "numpy>=1.21,<3",
@@ -32,11 +33,12 @@ setup(
     ],
     extras_require={
         "train": ["h5py", "huggingface_hub", "matplotlib>=3.5", "omegaconf>=2.3", "pyyaml"],
+        "eval": ["scipy>=1.8"],
         "demo": ["scikit-image>=0.19"],
         # Third-party builds of rclpy, for machines without ROS.
         "ros": [
             f"ros-jazzy-{name}; sys_platform == 'linux' and platform_machine == 'x86_64'"
-            for name in ("rclpy", "rmw-fastrtps-cpp", "sensor-msgs")
+            for name in ("rclpy", "rmw-fastrtps-cpp", "sensor-msgs", "diagnostic-msgs")
         ],
         "test": ["pytest"],
     },

@@ -13,6 +13,7 @@ from ntrans_ros.pipeline.settings import Settings
 
 _HOW_TO_GET = {
     "rclpy": "source a ROS 2 installation, or install the extra ntrans_ros[ros]",
+    "scipy": "install the extra ntrans_ros[eval]",
     "skimage": "install the extra ntrans_ros[demo]",
     **dict.fromkeys(
         ("h5py", "huggingface_hub", "matplotlib", "omegaconf", "yaml"), "install the extra ntrans_ros[train]"
@@ -64,6 +65,7 @@ def _parser() -> argparse.ArgumentParser:
 
     demo = commands.add_parser("demo", help="run the node on a real photograph")
     demo.add_argument("-o", "--out", type=Path, default=Path("demo.png"), help="the picture (default: %(default)s)")
+    demo.add_argument("--camera", action="store_true", help="only publish the photograph, under /demo")
 
     complete = commands.add_parser("complete", parents=[inference], help="complete one pair of files, or two folders")
     complete.add_argument("rgb", type=Path, metavar="RGB", help="a colour or grey image, or a folder of them")
@@ -81,6 +83,7 @@ def _parser() -> argparse.ArgumentParser:
     evaluate = commands.add_parser("eval", parents=[inference], help="score data sets that have raw/ and depth/")
     evaluate.add_argument("data", type=Path, nargs="+", metavar="DATA")
     evaluate.add_argument("--baselines", action="store_true", help="also score the nearest pixel and cv2.inpaint")
+    evaluate.add_argument("--obstacles", action="store_true", help="score the obstacle cloud instead of the depth")
     evaluate.add_argument("--json", type=Path, help="write every frame's scores here")
 
     train = commands.add_parser("train", help="train or fine-tune; run it again to resume")

@@ -1,6 +1,8 @@
 """`ntrans bench`."""
 
+import math
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +10,10 @@ import torch
 
 from ntrans_ros.commands.common import open_completer
 from ntrans_ros.errors import NTransError
-from ntrans_ros.evaluation.latency import Frame, Latency, time_stages
+from ntrans_ros.evaluation.latency import Frame, Latency, time_stages, typical_camera
 from ntrans_ros.files.folders import list_data_set
 from ntrans_ros.files.images import read_colour, read_depth
+from ntrans_ros.messages.camera_info import fill_camera_info
 from ntrans_ros.pipeline.depth import to_metres, to_uint16
 from ntrans_ros.pipeline.engines.check import check_frame
 from ntrans_ros.pipeline.limits import check_size
@@ -35,16 +38,36 @@ def run(options: Namespace) -> None:
         for stage, latency in time_stages(completer, frames, options.frames):
             _print_row(label, stage, latency)
         if options.node and kind != "sparse":
-            from ntrans_ros.node.probe import NodeProbe
+            for stage, latency in _time_node(frames, options):
+                _print_row(label, stage, latency)
 
-            parameters = {"device": options.device, "threads": options.threads, "weights": str(options.weights or "")}
-            with NodeProbe(parameters) as probe:
-                stream = probe.stream(frames, count=options.frames, rate=30)
-            _print_row(label, f"node over DDS, {stream.rate:.1f} Hz", Latency.of(stream.delays))
+
+def _time_node(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, Latency]]:
+    """The round trip with depth and uncertainty; then the node's own share of it, also with every output."""
+    from sensor_msgs.msg import CameraInfo
+
+    from ntrans_ros.node.probe import NodeProbe
+    from ntrans_ros.node.products import TOPICS
+
+    parameters = {"device": options.device, "threads": options.threads, "weights": str(options.weights or "")}
+    shape = frames[0][1].shape
+    with NodeProbe(parameters | {"camera_pose": "0 0 1 -0.5 0.5 -0.5 0.5"}) as probe:
+        probe.announce(fill_camera_info(CameraInfo(), typical_camera(shape), shape))
+
+        def own_share() -> Latency:
+            return Latency(probe.reported("latency (ms)") - probe.reported("inference (ms)"), math.nan)
+
+        stream = probe.stream(frames, count=options.frames, rate=30)
+        yield f"node over DDS, {stream.rate:.1f} Hz", Latency.of(stream.delays)
+        yield "  node's own", own_share()
+        for name in TOPICS.keys() - {"depth", "uncertainty"}:
+            probe.listen(name)
+        probe.stream(frames, count=options.frames // 3 + 1, rate=10)  # slowly, so that no pair waits
+        yield "  node's own, all outputs", own_share()
 
 
 def _print_row(label: str, stage: str, latency: Latency) -> None:
-    print(f"{label}{stage:26}{latency.median:12.1f}{latency.p99:12.1f}", flush=True)
+    print(f"{label}{stage:26}{latency.median:12.1f}{latency.p99:12.1f}".removesuffix("nan").rstrip(), flush=True)
 
 
 def _generated_frames(shapes: list[tuple[int, int]]) -> list[tuple[str, list[Frame]]]:

@@ -13,6 +13,7 @@ from ntrans_ros.evaluation import baselines
 from ntrans_ros.evaluation.metrics import score_frame
 from ntrans_ros.files.images import write_image
 from ntrans_ros.messages.images import depth_from_message
+from ntrans_ros.pipeline.camera import Camera
 from ntrans_ros.pipeline.completer import Completer
 from ntrans_ros.pipeline.completion import Completion
 from ntrans_ros.pipeline.depth import to_metres, to_uint16
@@ -21,12 +22,18 @@ from ntrans_ros.training import corruptions
 
 # The calibration that scikit-image documents for its copy.
 _FOCAL_LENGTH, _BASELINE, _DISPARITY_OFFSET = 994.978, 0.193001, 31.086
+CAMERA = Camera(_FOCAL_LENGTH, _FOCAL_LENGTH, 311.193 - 50, 254.877 - 10)
 _FRAMES = 90
 
 
 def run(options: Namespace) -> None:
     """Complete the photograph, print the error and the frame rate, and save the picture."""
     rgb, raw, truth = motorcycle()
+    if options.camera:
+        from ntrans_ros.node.demo_camera import play_camera
+
+        play_camera(rgb, raw, CAMERA, options.ros_arguments)
+        return
     depth, uncertainty, speed = (_through_the_node if find_spec("rclpy") else _without_ros)(rgb, raw)
     holes = (raw == 0) & (truth > 0)
     print(f"Middlebury's Motorcycle at 640x480, with {holes.mean():.0%} of the pixels hidden. Error there:")

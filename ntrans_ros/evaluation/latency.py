@@ -8,9 +8,14 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.evaluation.baselines import inpaint
+from ntrans_ros.pipeline.camera import Camera
 from ntrans_ros.pipeline.completer import Completer
 from ntrans_ros.pipeline.depth import to_metres
 from ntrans_ros.pipeline.engines.eager import EagerEngine
+from ntrans_ros.pipeline.navigation import Navigation
+from ntrans_ros.pipeline.pose import Pose
+from ntrans_ros.pipeline.registration import register
+from ntrans_ros.pipeline.settings import Settings
 
 Frame = tuple[Array, Array]
 _SLOW_STAGE_SECONDS = 4.0
@@ -28,20 +33,29 @@ class Latency(NamedTuple):
         return cls(*(1000 * np.percentile(seconds, [50, 99])).tolist())
 
 
+def typical_camera(shape: tuple[int, ...]) -> Camera:
+    """A lens that sees 63° across, as a Kinect's does."""
+    return Camera(0.82 * shape[1], 0.82 * shape[1], shape[1] / 2, shape[0] / 2)
+
+
 def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> Iterator[tuple[str, Latency]]:
     """Frames are of one size, with depth in uint16 millimetres."""
     shape = frames[0][0].shape[:2]
     in_metres = [(rgb, to_metres(depth)) for rgb, depth in frames]
     mask = np.zeros(shape, bool)
     mask[shape[0] // 3 : shape[0] // 3 * 2, shape[1] // 3 : shape[1] // 2] = True
-    camera = (shape[1], shape[1], shape[1] / 2, shape[0] / 2)
+    camera = typical_camera(shape)
     completion = completer.complete(*frames[0], camera=camera)
+    beside = Pose.parse("0.02 0 0 0 0 0 1")
     stages: list[tuple[str, Callable[[Array, Array], object], Sequence[Frame]]] = [
         ("complete", completer.complete, frames),
         ("  units", lambda _, depth: to_metres(depth), frames),
         ("  model", completer.engine(shape), in_metres),
         ("complete with remove", lambda rgb, depth: completer.complete(rgb, depth, remove=mask), frames),
         ("points", lambda *_: completion.points(), frames),
+        ("obstacles", lambda *_: Navigation(completion, camera, Settings()).obstacles(), frames),
+        ("free space", lambda *_: Navigation(completion, camera, Settings()).free_space(), frames),
+        ("registration", lambda _, metres: register(metres, camera, camera, beside, shape), in_metres),
         ("model in eager float32", EagerEngine(completer.model), in_metres),
         ("cv2.inpaint", lambda _, metres: inpaint(metres), in_metres),
     ]

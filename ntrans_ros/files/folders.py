@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ntrans_ros.errors import NTransError
 from ntrans_ros.files.images import IMAGE_SUFFIXES
+from ntrans_ros.pipeline.camera import Camera, as_camera
 
 _ROLE = re.compile(r"[-_. ]*(?<![a-z])(rgb|colou?r|depth|raw)(?![a-z])[-_. ]*", re.IGNORECASE)
 
@@ -23,6 +24,7 @@ class FrameFiles:
     """What the sensor gave."""
     truth: Path | None
     labels: Path | None
+    camera: Camera | None
 
 
 def frame_name(path: Path) -> str:
@@ -53,8 +55,18 @@ def list_data_set(folder: Path) -> list[FrameFiles]:
     for name, path in rgb.items():
         row = rows.get(path.stem, {})
         source, scene = row.get("source") or folder.name, row.get("scene") or name
-        frames.append(FrameFiles(path.stem, source, scene, path, raw.get(name), truth.get(name), labels.get(name)))
+        frames.append(
+            FrameFiles(path.stem, source, scene, path, raw.get(name), truth.get(name), labels.get(name), _camera(row))
+        )
     return frames
+
+
+def _camera(row: dict[str, str]) -> Camera | None:
+    values = [row.get(name) or "" for name in ("fx", "fy", "cx", "cy")]
+    try:
+        return as_camera(tuple(map(float, values))) if any(values) else None
+    except ValueError as error:
+        raise NTransError(f"frames.csv has bad intrinsics for frame {row['id']}: {values}") from error
 
 
 def _read_index(path: Path) -> dict[str, dict[str, str]]:

@@ -11,9 +11,7 @@ def camera_from_message(info: Any, shape: tuple[int, ...], *, rectified: bool = 
     across, down = info.binning_x or 1, info.binning_y or 1
     width, height = (info.roi.width or info.width) // across, (info.roi.height or info.height) // down
     if (height, width) != shape:
-        raise NTransError(
-            f"camera_info describes {width}x{height} images, but the colour image is {shape[1]}x{shape[0]}"
-        )
+        raise NTransError(f"camera_info describes {width}x{height} images, but its image is {shape[1]}x{shape[0]}")
     matrix, indices = (info.p, (0, 5, 2, 6)) if rectified else (info.k, (0, 4, 2, 5))
     fx, fy, cx, cy = (float(matrix[index]) for index in indices)
     if fx == 0:
@@ -22,3 +20,11 @@ def camera_from_message(info: Any, shape: tuple[int, ...], *, rectified: bool = 
     fisheye = bool(distortion) and info.distortion_model in ("equidistant", "fisheye")
     cx, cy = cx - info.roi.x_offset, cy - info.roi.y_offset
     return Camera(fx / across, fy / down, cx / across, cy / down, distortion[:4] if fisheye else distortion, fisheye)
+
+
+def fill_camera_info(info: Any, camera: Camera, shape: tuple[int, ...]) -> Any:
+    """Describe an undistorted camera in an empty CameraInfo, and return it."""
+    fx, fy, cx, cy = map(float, (camera.fx, camera.fy, camera.cx, camera.cy))
+    info.height, info.width = shape
+    info.k, info.p = [fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0], [fx, 0.0, cx, 0.0, 0.0, fy, cy, 0.0, 0.0, 0.0, 1.0, 0.0]
+    return info

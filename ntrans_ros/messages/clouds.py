@@ -4,13 +4,20 @@ import cv2
 import numpy as np
 
 from ntrans_ros.arrays import Array
+from ntrans_ros.pipeline.camera import Camera
 from ntrans_ros.pipeline.completion import Completion
 
 _NO_ALPHA = np.uint32(0x00FFFFFF)  # with full alpha, reddish colours read as NaN, and readers drop those points
+PLAIN_POINT = np.dtype([(name, np.float32) for name in "xyz"])
 POINT = np.dtype([(name, np.float32) for name in ("x", "y", "z", "rgb", "uncertainty")])
 
 
-def coloured_points(rgb: Array, completion: Completion) -> Array:
+def coloured_points(rgb: Array, completion: Completion, camera: Camera) -> Array:
     """HxW records. As PCL and RViz expect, `rgb` is a float32 whose bytes are blue, green, red and 0."""
     packed = (cv2.cvtColor(rgb, cv2.COLOR_RGB2BGRA).view(np.uint32) & _NO_ALPHA).view(np.float32)
-    return cv2.merge([completion.points(), packed, completion.uncertainty]).view(POINT)[..., 0]
+    return cv2.merge([*camera.coordinates(completion.depth), packed, completion.uncertainty]).view(POINT)[..., 0]
+
+
+def plain_points(points: Array) -> Array:
+    """3xN points as 1xN records."""
+    return np.ascontiguousarray(points.T, np.float32).reshape(1, -1).view(PLAIN_POINT)

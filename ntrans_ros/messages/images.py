@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import cv2
@@ -17,6 +18,8 @@ _COLOUR: dict[str, tuple[int, int, int | None]] = {
     "uyvy": (1, 2, cv2.COLOR_YUV2RGB_UYVY),
     "yuv422_yuy2": (1, 2, cv2.COLOR_YUV2RGB_YUY2),
     "yuyv": (1, 2, cv2.COLOR_YUV2RGB_YUY2),
+    "nv21": (1, 1, cv2.COLOR_YUV2RGB_NV21),
+    "nv12": (1, 1, cv2.COLOR_YUV2RGB_NV12),
     "8UC1": (1, 1, cv2.COLOR_GRAY2RGB),
     "8UC3": (1, 3, cv2.COLOR_BGR2RGB),
     "8UC4": (1, 4, cv2.COLOR_BGRA2RGB),
@@ -58,12 +61,23 @@ def colour_from_message(message: Any, view: View = plain_view) -> Array:
         raise NTransError(
             f"the colour image's encoding {message.encoding!r} is not one of {', '.join(sorted(_COLOUR))}"
         )
-    size, channels, conversion = _COLOUR[message.encoding]
-    if channels == 2 and message.width % 2:
-        raise NTransError(f"a {message.encoding} image must have an even width, not {message.width}")
-    pixels = _pixels("the colour image", message, f"u{size}", channels, view)
-    if size == 2:
+    size, channels, _ = _COLOUR[message.encoding]
+    planar = message.encoding.startswith("nv")
+    if (channels == 2 or planar) and (message.width % 2 or (planar and message.height % 2)):
+        raise NTransError(f"a {message.encoding} image cannot be {message.width}x{message.height}: a side is odd")
+    if planar:  # the chroma lies in extra rows below the luma
+        layout = {name: getattr(message, name) for name in ("width", "step", "data", "encoding", "is_bigendian")}
+        message, view = SimpleNamespace(height=message.height * 3 // 2, **layout), plain_view
+    return to_rgb(_pixels("the colour image", message, f"u{size}", channels, view), message.encoding)
+
+
+def to_rgb(pixels: Array, encoding: str) -> Array:
+    """HxWx3 uint8 RGB from pixels in a ROS encoding."""
+    if encoding not in _COLOUR or pixels.dtype.kind != "u":
+        raise NTransError(f"the colour image's {pixels.dtype} pixels in the encoding {encoding!r} are not supported")
+    if pixels.itemsize == 2:
         pixels = (pixels >> 8).astype(np.uint8)
+    conversion = _COLOUR[encoding][2]
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 

@@ -32,7 +32,8 @@ class Helpers(NamedTuple):
             for index, name in enumerate(points.dtype.names or ())
         ]
         # sensor_msgs_py swaps a grid's width and height, so it gets a list of points.
-        cloud = self.create_cloud(header, fields, points.reshape(-1))
+        # It also fails on an empty list.
+        cloud = (self.create_cloud if points.size else _plain_cloud)(header, fields, points.reshape(-1))
         cloud.height, cloud.width = points.shape
         cloud.row_step = cloud.width * cloud.point_step
         return cloud

@@ -1,32 +1,33 @@
 """The `ntrans` node: pair, complete, publish."""
 
-import contextlib
-import signal
 import time
 import traceback
+from functools import partial
 from typing import Any
 
 import cv2
+import numpy as np
 import rclpy
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
+from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from ntrans_ros.errors import NTransError
-from ntrans_ros.messages.images import colour_from_message, depth_from_message
+from ntrans_ros.messages.frames import Capture, read_frame
+from ntrans_ros.node.health import WINDOW, Health
 from ntrans_ros.node.helpers import choose_helpers
 from ntrans_ros.node.inputs import Input
-from ntrans_ros.node.outputs import Outputs
-from ntrans_ros.node.parameters import declare_settings
-from ntrans_ros.node.transport import make_room_for_images
+from ntrans_ros.node.parameters import Parameters
+from ntrans_ros.node.products import TOPICS, Products
+from ntrans_ros.node.running import ros_running
+from ntrans_ros.node.transforms import Transforms
 from ntrans_ros.node.worker import Worker
 from ntrans_ros.pipeline.completer import Completer
-from ntrans_ros.pipeline.depth import check_plausible, to_metres
 from ntrans_ros.pipeline.pairing import Pairer
 
-_WARNING_PERIOD = 5.0  # seconds
+_QUEUE_DEPTH = 5
 
 
 class NTransNode(Node):  # type: ignore[misc, unused-ignore]
@@ -34,82 +35,111 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
 
     def __init__(self) -> None:
         super().__init__("ntrans")
-        self._settings = declare_settings(self)
-        self._completer = Completer.from_settings(self._settings)
+        self._live = Parameters(self)
+        settings = self._live.settings
+        self._completer = Completer.from_settings(settings)
         self._helpers = choose_helpers()
         self.get_logger().info(self._completer.describe_device())
         self.get_logger().info(f"ROS helpers in use: {', '.join(self._helpers.standard) or 'none'}")
 
-        self._camera_info: CameraInfo | None = None
-        self._pairs = 0
-        self._warned_at: dict[str, float] = {}
-        self._outputs = Outputs(self, self._settings, self._helpers)
-        self.worker: Worker[tuple[Image, Image]] = Worker(self._process, max_rate=self._settings.max_rate)
-        self._pairer: Pairer[Image] = Pairer(
-            self._hand_over, slop=self._settings.slop, synchroniser=self._helpers.synchroniser
-        )
-        self._info = Input(self, CameraInfo, "rgb/camera_info", self._keep_camera_info)
-        self._colour = Input(self, Image, "rgb/image", lambda image: self._pairer.add_colour(_stamp(image), image))
-        self._depth = Input(self, Image, "depth/image", lambda image: self._pairer.add_depth(_stamp(image), image))
+        self._health = Health(self, self._completer.device)
+        self._transforms = Transforms(self)
+        overrides = QoSOverridingOptions.with_default_policies()
+        self._outputs = {  # reliable, which serves both kinds of subscriber
+            name: self.create_publisher(kind, f"~/{name}", _QUEUE_DEPTH, qos_overriding_options=overrides)
+            for name, kind in TOPICS.items()
+        }
+        self.worker: Worker[tuple[float, Any, Any]] = Worker(self._process, max_rate=settings.max_rate)
+        self._pairer: Pairer[Any] = Pairer(self._hand_over, slop=settings.slop, synchroniser=self._helpers.synchroniser)
+        self._colour_info = Input(self, CameraInfo, "rgb/camera_info")
+        self._depth_info = Input(self, CameraInfo, "depth/camera_info")
+        self._colour = Input(self, Image, "rgb/image", self._take_colour)
+        self._depth = Input(self, Image, "depth/image", self._take_depth)
+        self._started = time.monotonic()
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # these must tick while simulated time stands still
         self.create_timer(0.5, self._follow_publishers, clock=steady)
-        self.create_timer(_WARNING_PERIOD, self._explain_silence, clock=steady)
+        self.create_timer(1.0, self._report, clock=steady)
 
-    def _keep_camera_info(self, info: CameraInfo) -> None:
-        self._camera_info = info
+    def _take_colour(self, image: Any) -> None:
+        self._health.record("colour")
+        self._pairer.add_colour(_stamp(image), image)
 
-    def _hand_over(self, colour: Image, depth: Image) -> None:
-        self._pairs += 1
-        self.worker.submit((colour, depth))
+    def _take_depth(self, image: Any) -> None:
+        self._health.record("depth")
+        self._pairer.add_depth(_stamp(image), image)
 
-    def _process(self, pair: tuple[Image, Image]) -> None:
+    def _hand_over(self, colour: Any, depth: Any) -> None:
+        self._health.record("pair")
+        if self.worker.submit((time.monotonic(), colour, depth)):
+            self._health.record("dropped")
+
+    def _process(self, job: tuple[float, Any, Any]) -> None:
+        paired_at, colour, depth = job
         try:
-            self._complete(*pair)
+            self._publish(self._complete(Capture(colour, depth, self._colour_info.latest, self._depth_info.latest)))
+            self._health.record("output", time.monotonic() - paired_at)
         except NTransError as error:
-            self._warn("input", str(error))
-        except Exception:  # one bad frame must not end the thread
+            self._health.record("refused")
+            self._health.error("input", str(error))
+        except Exception as error:  # one bad frame must not end the thread
+            self._health.record("refused")
             if rclpy.ok():
-                self._warn("failure", f"a frame failed:\n{traceback.format_exc()}")
+                self._health.error("failure", f"a frame failed: {error}\n{traceback.format_exc()}")
 
-    def _complete(self, colour: Image, depth: Image) -> None:
-        rgb = colour_from_message(colour, self._helpers.view)
-        metres = to_metres(depth_from_message(depth, self._helpers.view), self._settings.depth_scale)
-        check_plausible(metres, "set the parameter depth_scale to the number of depth units in a metre")
+    def _complete(self, capture: Capture) -> Products:
+        settings = self._live.settings
+        header = Header(stamp=capture.depth.header.stamp, frame_id=capture.colour.header.frame_id)
+        find_pose = partial(self._transforms.find, stamp=header.stamp)
+        self._check_registration_is_known(capture)
+        rgb, metres = read_frame(capture, settings, find_pose, self._helpers.view)
+        self._completer.min_valid_fraction = settings.min_valid_fraction
+        started = time.monotonic()
         completion = self._completer.complete(rgb, metres)
-        header = Header(stamp=depth.header.stamp, frame_id=colour.header.frame_id)
-        self._outputs.publish(header, rgb, completion, self._camera_info)
-        if not completion.measured.any():
-            self._warn(
+        self._health.record("inference", time.monotonic() - started)
+        if measured := np.count_nonzero(completion.measured):
+            self._health.record("filled", 1 - int(measured) / completion.measured.size)
+        else:
+            self._health.error(
                 "blind",
-                f"the sensor is blind: under {self._settings.min_valid_fraction:.1%} of {self._depth.topic} is "
-                "measured, so the output is empty. For a sparse sensor, set min_valid_fraction to 0",
+                f"the sensor is blind: under {settings.min_valid_fraction:.1%} of {self._depth.topic} is measured. "
+                "Check for a covered lens; for a sparse sensor, set min_valid_fraction to 0",
             )
-        if depth.header.frame_id != colour.header.frame_id and "frames" not in self._warned_at:
-            self._warn(
-                "frames",
-                f"depth is in the frame {depth.header.frame_id!r} and colour in {colour.header.frame_id!r}: "
-                "the result is right only if the driver aligns depth to colour",
-            )
+        return Products(header, rgb, completion, capture.colour_info, settings, self._helpers, find_pose)
+
+    def _check_registration_is_known(self, capture: Capture) -> None:
+        frames = capture.depth.header.frame_id, capture.colour.header.frame_id
+        missing = [info for info in (self._colour_info, self._depth_info) if info.latest is None]
+        if frames[0] == frames[1] or not missing:
+            return
+        doubt = f"depth is in the frame {frames[0]!r} and colour in {frames[1]!r}, and {missing[0].topic} is silent"
+        if self._depth_info.is_offered():
+            raise NTransError(f"{doubt}: both camera_infos are needed to register them")
+        self._health.warning("frames", f"{doubt}: the result is right only if the driver aligns depth to colour")
+
+    def _publish(self, products: Products) -> None:
+        for name in products.available():
+            if self._outputs[name].get_subscription_count():
+                try:
+                    self._outputs[name].publish(getattr(products, name)())
+                except NTransError as error:
+                    self._health.warning(name, f"cannot publish {name}: {error}")
 
     def _follow_publishers(self) -> None:
-        for subscription in (self._info, self._colour, self._depth):
+        for subscription in (self._colour_info, self._depth_info, self._colour, self._depth):
             subscription.follow_publishers()
 
-    def _explain_silence(self) -> None:
-        silent = [images.topic for images in (self._colour, self._depth) if not images.received]
-        if silent:
-            self.get_logger().warning(f"no images on {' or '.join(silent)}: check the driver and the topic names")
-        elif not self._pairs and (offset := self._pairer.offset()) is not None:
-            self.get_logger().warning(
+    def _report(self) -> None:
+        streams = {"colour": self._colour, "depth": self._depth}
+        silent = [images.topic for name, images in streams.items() if not self._health.recent(name)]
+        if silent and time.monotonic() - self._started > WINDOW:
+            self._health.error("silence", f"no images on {' or '.join(silent)}: check the driver and the topic names")
+        elif not silent and not self._health.recent("pair") and (offset := self._pairer.offset()) is not None:
+            self._health.error(
+                "stamps",
                 f"no colour and depth stamps match; the newest depth is {offset:+.3f} s from the newest colour: "
-                "synchronise the driver's streams, or set the parameter slop"
+                "synchronise the driver's streams, or set the parameter slop",
             )
-        self._pairs = self._colour.received = self._depth.received = 0
-
-    def _warn(self, kind: str, text: str) -> None:
-        if time.monotonic() - self._warned_at.get(kind, -_WARNING_PERIOD) >= _WARNING_PERIOD:
-            self._warned_at[kind] = time.monotonic()
-            self.get_logger().warning(text)
+        self._health.publish()
 
 
 def _stamp(message: Any) -> int:
@@ -119,20 +149,10 @@ def _stamp(message: Any) -> int:
 def spin(ros_arguments: list[str]) -> None:
     """Run the node until Ctrl-C or SIGTERM."""
     cv2.setNumThreads(1)  # so that `threads` bounds what the node takes
-    make_room_for_images()
-    try:
-        rclpy.init(args=["ntrans", *ros_arguments])
-    except RuntimeError as error:
-        raise NTransError(f"ROS could not start: {' '.join(str(error).split())}") from error
-    node = NTransNode()
-    try:
-        with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
+    with ros_running(ros_arguments):
+        node = NTransNode()
+        try:
             rclpy.spin(node)
-    except RuntimeError:
-        if rclpy.ok():  # else the signal merely came in the middle of a call
-            raise
-    finally:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # under `ros2 launch`, Ctrl-C arrives twice
-        node.worker.stop()
-        node.destroy_node()
-        rclpy.try_shutdown()
+        finally:
+            node.worker.stop()
+            node.destroy_node()

@@ -1,27 +1,51 @@
 """The settings as ROS parameters."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
+from typing import Any
 
-from rcl_interfaces.msg import ParameterDescriptor
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
+from rclpy.exceptions import InvalidParameterValueException
 from rclpy.node import Node
 
 from ntrans_ros.errors import NTransError
 from ntrans_ros.pipeline.settings import Settings
 
 
-def declare_settings(node: Node) -> Settings:
-    """Declare one read-only parameter for each setting, and return their values."""
-    values = {}
-    for setting in fields(Settings):
-        within, kind = setting.metadata["within"], type(getattr(Settings, setting.name))
-        descriptor = ParameterDescriptor(
-            description=setting.metadata["description"],
-            additional_constraints="from {:g} to {:g}".format(*within) if within else "",
-            read_only=True,
-            dynamic_typing=True,  # so that `max_rate:=10` means 10.0
-        )
-        value = node.declare_parameter(setting.name, setting.default, descriptor).value
+class Parameters:
+    """Declares a parameter for each setting. `settings` is replaced whole when a live one changes."""
+
+    def __init__(self, node: Node) -> None:
+        self.settings = _changed(Settings(), {setting.name: _declare(node, setting) for setting in fields(Settings)})
+        node.add_on_set_parameters_callback(self._change)
+
+    def _change(self, parameters: list[Any]) -> SetParametersResult:
+        ours = {parameter.name: parameter.value for parameter in parameters if hasattr(Settings, parameter.name)}
+        try:
+            self.settings = _changed(self.settings, ours)
+        except NTransError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+
+def _declare(node: Node, setting: Any) -> object:
+    about = setting.metadata
+    # Typing is dynamic so that `max_rate:=10` means 10.0.
+    descriptor = ParameterDescriptor(description=about["description"], read_only=not about["live"], dynamic_typing=True)
+    low, high = about["within"] or (0, 0)
+    if type(setting.default) is float:
+        descriptor.floating_point_range = [FloatingPointRange(from_value=float(low), to_value=float(high))]
+    elif type(setting.default) is int:
+        descriptor.integer_range = [IntegerRange(from_value=low, to_value=high)]
+    try:
+        return node.declare_parameter(setting.name, setting.default, descriptor).value
+    except InvalidParameterValueException as error:
+        raise NTransError(f"the parameter {setting.name} must be from {low:g} to {high:g}") from error
+
+
+def _changed(settings: Settings, values: dict[str, Any]) -> Settings:
+    for name, value in values.items():
+        kind = type(getattr(Settings, name))
         if type(value) is not kind and (type(value), kind) != (int, float):
-            raise NTransError(f"the parameter {setting.name} must be of type {kind.__name__}, not {value!r}")
-        values[setting.name] = kind(value)
-    return Settings(**values)
+            raise NTransError(f"the parameter {name} must be of type {kind.__name__}, not {value!r}")
+        values[name] = kind(value)
+    return replace(settings, **values)

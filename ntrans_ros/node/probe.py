@@ -11,15 +11,17 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import IO, Any, NamedTuple
 
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.time import Time
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.messages.images import fill_image
-from ntrans_ros.node.transport import make_room_for_images
+from ntrans_ros.node.products import TOPICS
+from ntrans_ros.node.transport import local_discovery, make_room_for_images
 
 FRAME_ID = "camera_color_optical_frame"
 
@@ -36,17 +38,25 @@ class Stream(NamedTuple):
 class NodeProbe:
     """A context manager. `latest` holds each output topic's newest message, and `arrivals` its times by stamp."""
 
-    def __init__(self, parameters: Mapping[str, object], *, qos: Any = 5, log: IO[bytes] | None = None) -> None:
+    def __init__(
+        self,
+        parameters: Mapping[str, object],
+        *,
+        qos: Any = 5,
+        log: IO[bytes] | None = None,
+        remap: Mapping[str, str] | None = None,
+        namespace: str = "",
+    ) -> None:
         # Keep off the network, and out of any robot's domain.
-        if os.environ.get("ROS_DISTRO") == "humble":
-            os.environ["ROS_LOCALHOST_ONLY"] = "1"
-        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        os.environ.update(local_discovery())
         make_room_for_images()
         domain = 215 + os.getpid() % 17
-        namespace = f"/probe_{os.getpid()}_{time.monotonic_ns()}"
+        namespace = namespace or f"/probe_{os.getpid()}_{time.monotonic_ns()}"
         command = [sys.executable, "-m", "ntrans_ros", "node", "--ros-args", "-r", f"__ns:={namespace}"]
         for name, value in parameters.items():
             command += ["-p", f"{name}:={json.dumps(value)}"]
+        for topic, target in (remap or {}).items():
+            command += ["-r", f"{topic}:={target}"]
         self._context = rclpy.Context()
         rclpy.init(
             args=[], context=self._context, domain_id=domain, signal_handler_options=rclpy.SignalHandlerOptions.NO
@@ -57,6 +67,9 @@ class NodeProbe:
         self.colour, self.depth = (self.node.create_publisher(Image, f"{name}/image", qos) for name in ("rgb", "depth"))
         self.latest: dict[str, Any] = {}
         self.arrivals: dict[str, dict[int, float]] = defaultdict(dict)
+        self._infos: dict[str, CameraInfo] = {}
+        self.report: Any = None
+        self.node.create_subscription(DiagnosticArray, "/diagnostics", self._keep_report, 5)
         self.listen("depth")
         self.listen("uncertainty")
         self.process = subprocess.Popen(command, env=os.environ | {"ROS_DOMAIN_ID": str(domain)}, stderr=log)
@@ -74,14 +87,29 @@ class NodeProbe:
             self.node.destroy_node()
             self._context.try_shutdown()
 
-    def listen(self, name: str, message_type: type = Image) -> None:
+    def listen(self, name: str, qos: Any = 5) -> None:
         """Subscribe to one of the node's outputs."""
 
         def keep(message: Any) -> None:
             self.latest[name] = message
             self.arrivals[name][Time.from_msg(message.header.stamp).nanoseconds] = time.monotonic()
 
-        self.node.create_subscription(message_type, f"ntrans/{name}", keep, 5)
+        self.node.create_subscription(TOPICS[name], f"ntrans/{name}", keep, qos)
+
+    def _keep_report(self, message: DiagnosticArray) -> None:
+        if message.status[0].name == f"{self.node.get_namespace()}/ntrans":
+            self.report = message.status[0]
+
+    def reported(self, key: str) -> float:
+        """A figure from the node's newest diagnostics."""
+        return next(float(entry.value) for entry in self.report.values if entry.key == key)
+
+    def announce(self, info: CameraInfo, stream: str = "rgb") -> None:
+        """Publish a camera_info from now on, in place of the stream's earlier one."""
+        if stream not in self._infos:
+            publisher = self.node.create_publisher(CameraInfo, f"{stream}/camera_info", 1)
+            self.node.create_timer(0.1, lambda: publisher.publish(self._infos[stream]))
+        self._infos[stream] = info
 
     def send(self, colour: Image, depth: Image, stamp: int, *, colour_offset: int = 0) -> None:
         """Publish a pair with these stamps, in nanoseconds."""

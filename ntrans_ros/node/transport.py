@@ -1,4 +1,4 @@
-"""A Fast DDS profile with room for images."""
+"""Setting DDS up: room for images, and staying on this machine."""
 
 import os
 from importlib.metadata import version
@@ -15,3 +15,10 @@ def make_room_for_images() -> None:
     if not chosen and not any(Path(name).exists() for name in _PROFILE_FILES):
         # Kilted (rclpy 9) moved to Fast DDS 3, and warns if the older variable is set.
         os.environ[_PROFILE_VARIABLES[int(version("rclpy").partition(".")[0]) >= 9]] = str(PROFILE)
+
+
+def local_discovery() -> dict[str, str]:
+    """The environment that keeps DDS on this machine."""
+    if os.environ.get("ROS_DISTRO") == "humble":
+        return {"ROS_LOCALHOST_ONLY": "1"}
+    return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}

@@ -20,11 +20,12 @@ class Worker(Generic[Job]):
         self._thread = threading.Thread(target=self._run, name="ntrans-inference", daemon=True)
         self._thread.start()
 
-    def submit(self, job: Job) -> None:
-        """Hand a job over, without waiting."""
+    def submit(self, job: Job) -> bool:
+        """Hand a job over, without waiting. Returns whether an earlier one was dropped for it."""
         with self._changed:
-            self._waiting = job
+            dropped, self._waiting = self._waiting, job
             self._changed.notify()
+        return dropped is not None
 
     def stop(self) -> None:
         """Finish the job at hand, and end the thread."""

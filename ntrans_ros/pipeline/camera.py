@@ -30,10 +30,18 @@ class Camera:
         if len(self.distortion) not in ((4,) if self.fisheye else (0, 4, 5, 8, 12, 14)):
             raise NTransError(f"{len(self.distortion)} coefficients do not fit the camera's distortion model")
 
+    def rays(self, shape: tuple[int, ...]) -> Array:
+        """3xN, read-only: the point at a depth of 1 m of each pixel, row by row."""
+        return _rays(self, *shape)
+
+    def coordinates(self, depth: Array) -> list[Array]:
+        """x, y and z in the optical frame, each HxW float32; NaN where the depth is not finite."""
+        z = np.where(np.isfinite(depth), depth, np.float32("nan"))
+        return [*(self.rays(depth.shape)[:2].reshape(2, *depth.shape) * z), z]
+
     def points(self, depth: Array) -> Array:
-        """HxWx3 float32 in the optical frame; NaN where the depth is not finite."""
-        points: Array = _rays(self, *depth.shape) * np.where(np.isfinite(depth), depth, np.float32("nan"))[..., None]
-        return points
+        """The coordinates as HxWx3."""
+        return cv2.merge(self.coordinates(depth))
 
 
 def as_camera(intrinsics: Camera | Array | tuple[float, ...]) -> Camera:
@@ -51,6 +59,7 @@ def _rays(camera: Camera, height: int, width: int) -> Array:
     pixels = np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1).reshape(-1, 1, 2).astype(float)
     matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]], float)
     undistort = cv2.fisheye.undistortPoints if camera.fisheye else cv2.undistortPoints
-    rays = np.ones((height, width, 3), np.float32)
-    rays[..., :2] = undistort(pixels, matrix, np.array(camera.distortion or [0.0] * 4)).reshape(height, width, 2)
+    rays = np.ones((3, height * width), np.float32)
+    rays[:2] = undistort(pixels, matrix, np.array(camera.distortion or [0.0] * 4))[:, 0].T
+    rays.flags.writeable = False
     return rays

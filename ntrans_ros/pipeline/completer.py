@@ -42,7 +42,7 @@ class Completer:
         chosen, self.device_reason = choose_device(device)
         self.device = str(chosen)
         self.model = FrameModel(load_weights(Path(weights or SHIPPED_WEIGHTS))[0], noise).to(chosen)
-        self._min_valid_fraction = min_valid_fraction
+        self.min_valid_fraction = min_valid_fraction
         self._engines = lru_cache(maxsize=4)(partial(_build_engine, self.model, threads))
 
     @classmethod
@@ -99,7 +99,7 @@ class Completer:
     def _is_blind(self, measured: Array, pixels: int) -> bool:
         """`pixels` is the sensor's count: an enlarged depth image holds no more readings than it did before."""
         readings = int(np.count_nonzero(measured)) * pixels / measured.size
-        return readings < max(MIN_MEASURED_PIXELS, self._min_valid_fraction * pixels)
+        return readings < max(MIN_MEASURED_PIXELS, self.min_valid_fraction * pixels)
 
 
 def _build_engine(model: FrameModel, threads: int, shape: tuple[int, int]) -> Engine:

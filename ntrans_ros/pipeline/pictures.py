@@ -1,66 +1,75 @@
 """A side-by-side picture of a frame and its completion."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.pipeline.completion import Completion
 
-_PANEL_WIDTH = 480
 _TITLE_HEIGHT = 26
 _BAR_HEIGHT = 40
+_MARGIN = 12
 _PAPER = 255
+_FONT = (cv2.FONT_HERSHEY_SIMPLEX, 0.5)
 
 
-def side_by_side(rgb: Array, completion: Completion) -> Array:
+def side_by_side(rgb: Array, completion: Completion, *, panel_width: int = 480) -> Array:
     """Colour, measured depth, completed depth and uncertainty, with colour bars. RGB; black is "no value"."""
-    size = (_PANEL_WIDTH, max(1, min(round(_PANEL_WIDTH * rgb.shape[0] / rgb.shape[1]), 4 * _PANEL_WIDTH)))
-    depth, uncertainty = (
-        cv2.resize(image, size, interpolation=cv2.INTER_NEAREST) for image in (completion.depth, completion.uncertainty)
+    size = (panel_width, max(1, min(round(panel_width * rgb.shape[0] / rgb.shape[1]), 4 * panel_width)))
+    depth, uncertainty, measured = (
+        cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
+        for image in (completion.depth, completion.uncertainty, completion.measured.view(np.uint8))
     )
-    # Any measurement within a picture pixel shows, or shrinking would lose sparse points.
-    measured = cv2.resize(completion.measured.astype(np.float32), size, interpolation=cv2.INTER_AREA) > 0
-    depth_range, doubt_range = _range(depth), (0.0, _range(uncertainty)[1])
-    panels = [
-        _panel("colour", cv2.resize(rgb, size, interpolation=cv2.INTER_AREA), _blank(_BAR_HEIGHT)),
-        _map_panel("measured depth", np.where(measured, depth, np.nan), depth_range, cv2.COLORMAP_TURBO),
-        _map_panel("completed depth", depth, depth_range, cv2.COLORMAP_TURBO),
-        _map_panel("uncertainty (one standard deviation)", uncertainty, doubt_range, cv2.COLORMAP_VIRIDIS),
-    ]
-    return np.hstack(panels)
+    if np.count_nonzero(completion.measured) < 0.05 * completion.measured.size:  # shrinking loses sparse points
+        rows, columns = np.nonzero(completion.measured)
+        measured[rows * size[1] // rgb.shape[0], columns * size[0] // rgb.shape[1]] = 1
+
+    canvas = np.full((_TITLE_HEIGHT + size[1] + _BAR_HEIGHT, 4, panel_width + 4, 3), _PAPER, np.uint8)
+    panels = [canvas[:, place, 2:-2] for place in range(4)]
+    pictures = [panel[_TITLE_HEIGHT:-_BAR_HEIGHT] for panel in panels]
+    pictures[0][...] = cv2.resize(rgb, size)
+    _draw_map(panels[2], depth, _range(depth), cv2.COLORMAP_TURBO)
+    _draw_map(panels[3], uncertainty, (0.0, _range(uncertainty)[1]), cv2.COLORMAP_VIRIDIS)
+    panels[1][...] = panels[2]
+    pictures[1][...] = cv2.bitwise_and(pictures[2], pictures[2], mask=measured)
+    for panel, title in zip(
+        panels, ("colour", "measured depth", "completed depth", "uncertainty (1 sigma)"), strict=True
+    ):
+        _write(panel, title, 18, 0.5)
+    return canvas.reshape(len(canvas), -1, 3)
 
 
 def _range(image: Array) -> tuple[float, float]:
-    values = image[np.isfinite(image)]
-    low, high = np.percentile(values, [0.5, 99.5]) if values.size else (0, 1)
-    return float(low), float(max(high, low + 0.001))
+    glance = image[::3, ::3]
+    values = np.sort(glance[np.isfinite(glance)])
+    low, high = (values[len(values) // 200], values[-1 - len(values) // 200]) if values.size else (0, 1)
+    return float(low), float(max(high, low * 1.001 + 0.001))
 
 
-def _map_panel(title: str, image: Array, limits: tuple[float, float], colour_map: int) -> Array:
+@cache
+def _palette(colour_map: int) -> Array:
+    """Level 0 is black, and 1 to 255 run through the map."""
+    colours = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], colour_map)[..., ::-1].copy()
+    colours[0] = 0
+    return colours
+
+
+def _draw_map(panel: Array, image: Array, limits: tuple[float, float], colour_map: int) -> None:
+    low, high = limits
+
     def paint(values: Array) -> Array:
-        levels = np.nan_to_num((values - limits[0]) / (limits[1] - limits[0])).clip(0, 1) * 255
-        return np.asarray(
-            cv2.applyColorMap(levels.astype(np.uint8), colour_map)[..., ::-1] * np.isfinite(values)[..., None]
-        )
+        levels = np.where(np.isfinite(values), ((values - low) * (254 / (high - low)) + 1).clip(1, 255), 0)
+        return cv2.LUT(cv2.cvtColor(levels.astype(np.uint8), cv2.COLOR_GRAY2RGB), _palette(colour_map))
 
-    bar = _blank(_BAR_HEIGHT)
-    bar[5:17, 12:-12] = paint(np.linspace(*limits, _PANEL_WIDTH - 24)[None])
-    for along in np.linspace(0, 1, 5):
-        _write(bar, f"{limits[0] + along * (limits[1] - limits[0]):.3g} m", 33, along)
-    return _panel(title, paint(image), bar)
-
-
-def _panel(title: str, picture: Array, bar: Array) -> Array:
-    heading = _blank(_TITLE_HEIGHT)
-    _write(heading, title, 18, 0.5)
-    return np.pad(np.vstack([heading, picture, bar]), ((0, 0), (2, 2), (0, 0)), constant_values=_PAPER)
-
-
-def _blank(height: int) -> Array:
-    return np.full((height, _PANEL_WIDTH, 3), _PAPER, np.uint8)
+    panel[_TITLE_HEIGHT:-_BAR_HEIGHT] = paint(image)
+    bar = panel[-_BAR_HEIGHT:]
+    bar[5:17, _MARGIN:-_MARGIN] = paint(np.linspace(low, high, panel.shape[1] - 2 * _MARGIN)[None])
+    for along in np.linspace(0, 1, panel.shape[1] // 120 + 1):
+        _write(bar, f"{low + along * (high - low):.3g} m", 33, along)
 
 
 def _write(canvas: Array, text: str, baseline: int, along: float) -> None:
-    width = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.5, 1)[0][0]
-    left = 12 + round(along * (_PANEL_WIDTH - 24 - width))
-    cv2.putText(canvas, text, (left, baseline), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0), 1, cv2.LINE_AA)
+    left = _MARGIN + round(along * (canvas.shape[1] - 2 * _MARGIN - cv2.getTextSize(text, *_FONT, 1)[0][0]))
+    cv2.putText(canvas, text, (left, baseline), *_FONT, (0, 0, 0), 1, cv2.LINE_AA)

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import sys
 from statistics import fmean
 
@@ -53,3 +54,15 @@ def test_eval(ntrans, refused, data_set, tmp_path):
     assert "not a data set" in refused("eval", tmp_path)
     (data_set / "depth" / "a.png").unlink()
     assert "both raw/ and depth/" in refused("eval", data_set)
+
+
+def test_eval_of_obstacles(ntrans, refused, data_set):
+    assert "fx, fy, cx and cy" in refused("eval", data_set, "--obstacles")
+    (data_set / "frames.csv").write_text("id,fx,fy,cx,cy\n" + "".join(f"{name},249,249,80,60\n" for name in "abcd"))
+    recovered, phantom = map(float, re.findall(r"([\d.]+)% of", ntrans("eval", data_set, "--obstacles")[1]))
+    assert recovered > 5 > phantom
+    shutil.rmtree(data_set / "depth")
+    for name in "bcd":
+        for part in ("rgb", "raw"):
+            shutil.copy(data_set / part / "a.png", data_set / part / f"{name}.png")
+    assert re.findall(r"([\d.]+)% of", ntrans("eval", data_set, "--obstacles")[1]) == ["0.00", "0.00"]

@@ -105,3 +105,9 @@ def test_camera_info_with_a_region_and_binning():
     assert camera_from_message(info, (150, 200), rectified=True) == Camera(240, 245, 100, 80)
     with pytest.raises(NTransError, match=r"200x150 .* 640x480"):
         camera_from_message(info, (480, 640))
+
+
+def test_planar_yuv(view):
+    image = message(np.array([[123] * 4] * 4 + [[175, 91] * 2] * 2, np.uint8), "nv21")
+    image.height = 4
+    assert_allclose(colour_from_message(image, view), np.broadcast_to([R, G, B], (4, 4, 3)), atol=2)

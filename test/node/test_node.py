@@ -1,9 +1,11 @@
 """The real node, in its own process, over real DDS."""
 
+import os
+import select
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -11,41 +13,50 @@ from numpy.testing import assert_array_equal
 
 pytest.importorskip("rclpy")
 
-from rclpy.qos import qos_profile_sensor_data
+from diagnostic_msgs.msg import DiagnosticStatus
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
 from rclpy.time import Time
-from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from sensor_msgs.msg import CameraInfo, Image
 
+from ntrans_ros import Camera
+from ntrans_ros.messages.camera_info import fill_camera_info
 from ntrans_ros.messages.clouds import POINT
 from ntrans_ros.messages.images import colour_from_message, depth_from_message, fill_image
-from ntrans_ros.node.probe import FRAME_ID, NodeProbe
+from ntrans_ros.node.probe import FRAME_ID
+from ntrans_ros.node.products import TOPICS
 from ntrans_ros.pipeline.depth import to_metres, to_uint16
+from ntrans_ros.pipeline.navigation import Navigation
+from ntrans_ros.pipeline.settings import Settings
+
+
+@pytest.fixture(scope="module")
+def probe(running):
+    with running({"camera_pose": "0 0 1 -0.5 0.5 -0.5 0.5"}) as probe:
+        yield probe
 
 
 def images(rgb, depth):
     return fill_image(Image(), rgb), fill_image(Image(), depth)
 
 
-@contextmanager
-def running(folder, parameters, **options):
-    with (folder / "log").open("wb") as log, NodeProbe(parameters | {"device": "cpu"}, log=log, **options) as probe:
-        probe.log = (folder / "log").read_text
-        yield probe
-    assert probe.process.returncode == 0
-    assert "Traceback" not in probe.log()
+def set_parameter(probe, name, value):
+    client = probe.node.create_client(SetParameters, "ntrans/set_parameters")
+    assert probe.wait(20, client.service_is_ready)
+    answer = client.call_async(SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()]))
+    assert probe.wait(20, answer.done)
+    return answer.result().results[0]
 
 
-@pytest.fixture(scope="module")
-def probe(tmp_path_factory):
-    with running(tmp_path_factory.mktemp("node"), {}) as probe:
-        yield probe
-
-
-def send_until_logged(probe, pair, text, **options):
-    for _ in range(120):
+def send_until_reported(probe, pair, text, **options):
+    """The cause must reach both the log and /diagnostics, as an error."""
+    for _ in range(150):
         probe.send(*pair, time.time_ns(), **options)
-        if probe.wait(0.2, lambda: text in probe.log()):
+        if probe.wait(0.2, lambda: probe.report is not None and text in probe.report.message and text in probe.log()):
+            assert probe.report.level == DiagnosticStatus.ERROR
             return
-    pytest.fail(f"{text!r} is not in the log:\n{probe.log()}")
+    pytest.fail(f"{text!r} was not reported:\n{probe.log()}")
 
 
 def test_the_node_gives_what_the_python_api_gives(probe, completer, photo):
@@ -64,16 +75,13 @@ def test_the_node_gives_what_the_python_api_gives(probe, completer, photo):
     assert "running on cpu, because" in probe.log()
 
 
-def test_camera_info_cloud_and_preview(probe, completer, small):
+def test_every_output_and_a_threshold_that_changes(probe, completer, small):
     rgb, raw = small
-    info = CameraInfo(width=160, height=120, k=[100.0, 0.0, 80.0, 0.0, 110.0, 60.0, 0.0, 0.0, 1.0])
-    publisher = probe.node.create_publisher(CameraInfo, "rgb/camera_info", 1)
-    timer = probe.node.create_timer(0.1, lambda: publisher.publish(info))
-    topics = {"depth": None, "camera_info": CameraInfo, "points": PointCloud2, "preview": Image}
-    for name, kind in list(topics.items())[1:]:
-        probe.listen(name, kind)
-    probe.exchange(*images(rgb, raw), topics=list(topics))
-    timer.cancel()
+    info = fill_camera_info(CameraInfo(), Camera(100, 110, 80, 60), raw.shape)
+    probe.announce(info)
+    for name in ("camera_info", "points", "preview", "obstacles", "free_space", "scan"):
+        probe.listen(name, qos_profile_sensor_data if name == "scan" else 5)
+    probe.exchange(*images(rgb, raw), topics=list(TOPICS.keys() - {"indeterminacy"}))
     assert probe.latest["camera_info"].header == probe.latest["depth"].header
     assert_array_equal(probe.latest["camera_info"].k, info.k)
     cloud, expected = probe.latest["points"], completer.complete(rgb, raw, camera=(100, 110, 80, 60))
@@ -87,6 +95,48 @@ def test_camera_info_cloud_and_preview(probe, completer, small):
     assert_array_equal(points["rgb"].view(np.uint32) >> 16, rgb[..., 0])
     assert colour_from_message(probe.latest["preview"]).shape[1] > 4 * 160
 
+    navigation = Navigation(expected, expected.camera, Settings())
+    for name, points in (("obstacles", navigation.obstacles().points), ("free_space", navigation.free_space())):
+        assert points.shape[1] > 100
+        assert_array_equal(np.frombuffer(probe.latest[name].data, np.float32).reshape(-1, 3), points.T)
+    scan = probe.latest["scan"]
+    assert (scan.header.frame_id, len(scan.ranges)) == ("base_link", 720)
+    assert 2 < scan.ranges[360] < 3
+    assert np.isnan(scan.ranges[0])
+
+    assert set_parameter(probe, "max_range", 1).successful
+    probe.wait(0.5)
+    probe.exchange(*images(rgb, raw), topics=["obstacles"])
+    empty = probe.latest["obstacles"]
+    assert (empty.width, [field.name for field in empty.fields]) == (0, ["x", "y", "z"])
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("voxel_size", -1.0), ("max_height", 0), ("camera_pose", "1 2"), ("threads", 1)]
+)
+def test_a_bad_change_is_rejected(probe, name, value):
+    assert not set_parameter(probe, name, value).successful
+
+
+def test_lost_frames_and_a_changed_resolution(probe, completer, small):
+    rgb, raw = (image[:90, :100] for image in small)
+    colour, depth = images(rgb, raw)
+    probe.exchange(colour, depth)
+    assert_array_equal(depth_from_message(probe.latest["depth"]), completer.complete(rgb, raw).depth)
+    random, whole, arrived = np.random.default_rng(0), set(), probe.arrivals["depth"]
+    for stamp in range(10**9, 3 * 10**9, 50_000_000):  # and time jumps back
+        kept = random.random(2) > 0.3 if stamp > 1.2e9 else [True, True]
+        for publisher, image in compress(((probe.colour, colour), (probe.depth, depth)), kept):
+            image.header.stamp = Time(nanoseconds=stamp).to_msg()
+            publisher.publish(image)
+        if all(kept):
+            whole.add(stamp)
+            assert probe.wait(10, lambda stamp=stamp: stamp in arrived)
+        probe.wait(0.02)
+    assert {stamp for stamp in arrived if 10**9 <= stamp < 3 * 10**9} == whole
+    assert probe.wait(5, lambda: probe.reported("unpaired depth images") > 0)
+    assert 0 < probe.reported("filled share") < 0.5
+
 
 def test_time_that_jumps_back(probe, small):
     pair = images(*small)
@@ -98,40 +148,106 @@ def test_time_that_jumps_back(probe, small):
 def test_a_blind_sensor_gives_no_depth(probe, small):
     rgb, raw = small
     raw[1:] = 0
+    probe.wait(0.5)
+    before = time.time_ns()
     probe.exchange(*images(rgb, raw))
     assert np.isnan(depth_from_message(probe.latest["depth"])).all()
-    assert probe.wait(10, lambda: "min_valid_fraction" in probe.log())
+    send_until_reported(probe, images(rgb, raw), "min_valid_fraction")
+    for name in ("points", "obstacles", "free_space", "scan"):
+        assert max(probe.arrivals[name], default=0) < before
 
 
-@pytest.mark.parametrize("cause", ["'h264'", "too few", "depth_scale"])
+@pytest.mark.parametrize("cause", ["'h264'", "too few", "median depth is 2", "median depth is 0.002"])
 def test_a_bad_frame_is_named_and_survived(probe, small, cause):
     rgb, raw = small
-    colour, depth = images(rgb, raw.astype(np.float32) if cause == "depth_scale" else raw)
+    colour, depth = images(
+        rgb, {"median depth is 2": raw.astype(np.float32), "median depth is 0.002": raw // 1000}.get(cause, raw)
+    )
     if cause == "'h264'":
         colour.encoding = "h264"
     if cause == "too few":
         depth.height += 1
     probe.wait(0.5)
     before, published = time.time_ns(), probe.arrivals["depth"]
-    send_until_logged(probe, (colour, depth), cause)
+    send_until_reported(probe, (colour, depth), cause)
     assert max(published, default=0) < before
     probe.exchange(*images(rgb, raw))
 
 
 def test_silence_is_explained(probe, small):
     assert probe.wait(30, lambda: "rgb/image or /probe" in probe.log())
-    send_until_logged(probe, images(*small), "stamps match", colour_offset=-3600 * 10**9)
+    send_until_reported(probe, images(*small), "stamps match", colour_offset=-3600 * 10**9)
 
 
-def test_parameters_and_a_best_effort_camera(tmp_path, completer, small):
+def test_parameters_and_a_best_effort_camera(running, completer, small):
     rgb, raw = small
     parameters = {"output_encoding": "16UC1", "depth_scale": 5000, "max_rate": 4}
-    with running(tmp_path, parameters, qos=qos_profile_sensor_data) as probe:
+    with running(parameters, qos=qos_profile_sensor_data) as probe:
         stream = probe.stream([(rgb, raw * 5)], count=60, rate=30)
     assert_array_equal(
         depth_from_message(probe.latest["depth"]), to_uint16(completer.complete(rgb, to_metres(raw * 5, 5000)).depth)
     )
     assert stream.rate < 5
+    assert probe.reported("dropped under overload") > 20
+
+
+def test_a_camera_that_restarts_with_another_reliability(probe, small):
+    for qos in (qos_profile_sensor_data, 5):
+        for publisher in (probe.colour, probe.depth):
+            probe.node.destroy_publisher(publisher)
+        probe.colour, probe.depth = (
+            probe.node.create_publisher(Image, f"{name}/image", qos) for name in ("rgb", "depth")
+        )
+        probe.exchange(*images(*small))
+        offered = probe.depth.qos_profile.reliability
+        assert probe.wait(10, lambda offered=offered: reliabilities(probe, probe.depth.topic_name) == [offered])
+
+
+def reliabilities(probe, topic):
+    return [info.qos_profile.reliability for info in probe.node.get_subscriptions_info_by_topic(topic)]
+
+
+def test_qos_overrides_and_an_exception_in_inference(running, small, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("""import os
+from ntrans_ros.pipeline.engines.cpu import CpuEngine
+run = CpuEngine.__call__
+CpuEngine.__call__ = lambda self, rgb, depth: run(self, rgb, depth) if rgb.any() else 1 / 0
+""")
+    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{os.environ.get('PYTHONPATH', '')}")
+    overrides = {
+        "qos_overrides./robot/rgb/image.subscription.reliability": "best_effort",
+        "qos_overrides./robot/ntrans/scan.publisher.reliability": "best_effort",
+    }
+    with running(overrides, namespace="/robot", traceback=True) as probe:
+        send_until_reported(probe, images(small[0] * 0, small[1]), "division by zero")
+        probe.exchange(*images(*small))
+        (scan,) = probe.node.get_publishers_info_by_topic("/robot/ntrans/scan")
+        assert (
+            reliabilities(probe, "/robot/rgb/image")
+            == [scan.qos_profile.reliability]
+            == [ReliabilityPolicy.BEST_EFFORT]
+        )
+
+
+def test_a_stalled_subscriber_holds_nobody_up(probe, photo):
+    code = f"""import os, signal, rclpy
+from sensor_msgs.msg import Image
+rclpy.init(domain_id={probe.node.context.get_domain_id()})
+node = rclpy.create_node("stalled")
+stall = lambda _: (print(flush=True), os.kill(os.getpid(), signal.SIGSTOP))
+node.create_subscription(Image, "{probe.node.get_namespace()}/ntrans/depth", stall, 5)
+rclpy.spin(node)"""
+    pair = images(*photo[:2])
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as stalled:
+        try:
+            while not select.select([stalled.stdout], [], [], 0)[0]:
+                probe.exchange(*pair)
+            for _ in range(25):  # more than the queues and the shared memory hold
+                stamp = time.time_ns()
+                probe.send(*pair, stamp)
+                assert probe.wait(5, lambda stamp=stamp: stamp in probe.arrivals["depth"])
+        finally:
+            stalled.kill()
 
 
 @pytest.mark.parametrize(

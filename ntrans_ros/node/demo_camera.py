@@ -1,0 +1,36 @@
+"""A node that publishes one frame again and again, in place of a camera."""
+
+import rclpy
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+
+from ntrans_ros.arrays import Array
+from ntrans_ros.messages.camera_info import fill_camera_info
+from ntrans_ros.messages.images import fill_image
+from ntrans_ros.node.probe import FRAME_ID
+from ntrans_ros.node.running import ros_running
+from ntrans_ros.pipeline.camera import Camera
+
+_RATE = 15
+
+
+def play_camera(rgb: Array, depth: Array, camera: Camera, ros_arguments: list[str]) -> None:
+    """Publish under /demo until Ctrl-C."""
+    messages = {
+        "rgb/image": fill_image(Image(), rgb),
+        "depth/image": fill_image(Image(), depth),
+        "rgb/camera_info": fill_camera_info(CameraInfo(), camera, depth.shape),
+    }
+    with ros_running(ros_arguments):
+        node = Node("camera", namespace="demo")
+        publishers = [node.create_publisher(type(message), topic, 5) for topic, message in messages.items()]
+
+        def publish() -> None:
+            header = Header(stamp=node.get_clock().now().to_msg(), frame_id=FRAME_ID)
+            for publisher, message in zip(publishers, messages.values(), strict=True):
+                message.header = header
+                publisher.publish(message)
+
+        node.create_timer(1 / _RATE, publish)
+        rclpy.spin(node)

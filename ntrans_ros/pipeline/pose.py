@@ -1,0 +1,37 @@
+"""Rigid transforms."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ntrans_ros.arrays import Array
+from ntrans_ros.errors import NTransError
+
+
+class Pose(NamedTuple):
+    """Takes points from a child frame to its parent."""
+
+    rotation: Array
+    translation: Array
+
+    @classmethod
+    def parse(cls, text: str) -> "Pose":
+        """From "x y z qx qy qz qw", in metres and a unit quaternion, as TF has it."""
+        try:
+            values = np.array([float(word) for word in text.replace(",", " ").split()])
+        except ValueError:
+            values = np.zeros(0)
+        if len(values) != 7 or not (np.abs(values) < 1e6).all() or abs(np.linalg.norm(values[3:]) - 1) > 0.02:
+            raise NTransError(f"a pose is 'x y z qx qy qz qw' with a unit quaternion, not {text!r}")
+        x, y, z, w = values[3:] / np.linalg.norm(values[3:])
+        cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+        rotation = np.eye(3) + 2 * w * cross + 2 * cross @ cross
+        return cls(rotation.astype(np.float32), values[:3].astype(np.float32))
+
+    def apply(self, points: Array) -> Array:
+        """3xN points."""
+        return np.asarray(np.einsum("ij,jn->in", self.rotation, points) + self.translation[:, None])
+
+    def is_identity(self) -> bool:
+        """Whether the two frames coincide."""
+        return bool(np.allclose(self.rotation, np.eye(3), atol=1e-5) and np.allclose(self.translation, 0, atol=1e-5))
