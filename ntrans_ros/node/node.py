@@ -2,6 +2,8 @@
 
 import time
 import traceback
+from collections.abc import Container
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -20,7 +22,7 @@ from ntrans_ros.node.health import WINDOW, Health
 from ntrans_ros.node.helpers import choose_helpers
 from ntrans_ros.node.inputs import Input
 from ntrans_ros.node.parameters import Parameters
-from ntrans_ros.node.products import TOPICS, Products
+from ntrans_ros.node.products import NAVIGATION_TOPICS, PIXEL_TOPICS, TOPICS, Products
 from ntrans_ros.node.running import ros_running
 from ntrans_ros.node.transforms import Transforms
 from ntrans_ros.node.worker import Worker
@@ -49,6 +51,7 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
             name: self.create_publisher(kind, f"~/{name}", _QUEUE_DEPTH, qos_overriding_options=overrides)
             for name, kind in TOPICS.items()
         }
+        self._second_thread = ThreadPoolExecutor(1)
         self.worker: Worker[tuple[float, Any, Any]] = Worker(self._process, max_rate=settings.max_rate)
         self._pairer: Pairer[Any] = Pairer(self._hand_over, slop=settings.slop, synchroniser=self._helpers.synchroniser)
         self._colour_info = Input(self, CameraInfo, "rgb/camera_info")
@@ -117,12 +120,21 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
         self._health.warning("frames", f"{doubt}: the result is right only if the driver aligns depth to colour")
 
     def _publish(self, products: Products) -> None:
-        for name in products.available():
-            if self._outputs[name].get_subscription_count():
+        wanted = [name for name in products.available() if self._outputs[name].get_subscription_count()]
+
+        def publish(topics: Container[str]) -> None:
+            for name in filter(topics.__contains__, wanted):
                 try:
                     self._outputs[name].publish(getattr(products, name)())
                 except NTransError as error:
                     self._health.warning(name, f"cannot publish {name}: {error}")
+
+        if products.settings.threads == 1 or NAVIGATION_TOPICS.keys().isdisjoint(wanted):
+            publish(TOPICS)
+            return
+        navigation = self._second_thread.submit(publish, NAVIGATION_TOPICS)  # inference has left its core free
+        publish(PIXEL_TOPICS)
+        navigation.result()
 
     def _follow_publishers(self) -> None:
         for subscription in (self._colour_info, self._depth_info, self._colour, self._depth):

@@ -108,7 +108,7 @@ class NodeProbe:
         """Publish a camera_info from now on, in place of the stream's earlier one."""
         if stream not in self._infos:
             publisher = self.node.create_publisher(CameraInfo, f"{stream}/camera_info", 1)
-            self.node.create_timer(0.1, lambda: publisher.publish(self._infos[stream]))
+            self.node.create_timer(0.2, lambda: publisher.publish(self._infos[stream]))
         self._infos[stream] = info
 
     def send(self, colour: Image, depth: Image, stamp: int, *, colour_offset: int = 0) -> None:

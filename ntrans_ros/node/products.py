@@ -23,18 +23,16 @@ from ntrans_ros.pipeline.pictures import side_by_side
 from ntrans_ros.pipeline.pose import Pose
 from ntrans_ros.pipeline.settings import Settings
 
-TOPICS = {
+NAVIGATION_TOPICS = {"obstacles": PointCloud2, "free_space": PointCloud2, "scan": LaserScan}
+PIXEL_TOPICS = {
     "depth": Image,
     "camera_info": CameraInfo,
     "uncertainty": Image,
-    "obstacles": PointCloud2,
-    "free_space": PointCloud2,
-    "scan": LaserScan,
     "indeterminacy": Image,
     "points": PointCloud2,
     "preview": Image,
 }
-"""In the order of publishing: what a robot acts on comes before what a person looks at."""
+TOPICS = NAVIGATION_TOPICS | PIXEL_TOPICS
 
 
 @dataclass

@@ -52,10 +52,10 @@ class Navigation:
         pixels, rays = self._select(self.markable(stride), stride)
         points = rays * self._finite_depth.take(pixels)
         first, support = _voxels(points, self._settings.voxel_size)
-        area = support * (stride * points[2, first]) ** 2 / (self._camera.fx * self._camera.fy)
+        area = support * (stride * points[2].take(first)) ** 2 / (self._camera.fx * self._camera.fy)
         # Near the camera a voxel spans hundreds of pixels, so a few of them prove little; hence the area too.
         kept = first[(support >= self._settings.min_voxel_pixels) & (area >= self._settings.min_voxel_area)]
-        return Obstacles(points[:, kept], pixels[kept])
+        return Obstacles(points.take(kept, axis=1), pixels[kept])
 
     def free_space(self) -> Array:
         """3xN ends of rays that are surely free. Each is one pixel's own ray: an average could cross something."""
@@ -66,7 +66,7 @@ class Navigation:
         )
         usable = (reach > 0) & (np.isfinite(uncertainty) if settings.clear_through_filled else measured)
         points = self._select(usable, stride)[1] * reach[usable]
-        return np.asarray(points[:, _voxels(points, settings.voxel_size)[0]])
+        return np.asarray(points.take(_voxels(points, settings.voxel_size)[0], axis=1))
 
     def _nearest_solid_measurement(self, shape: tuple[int, ...]) -> Array:
         """The nearest depth among wholly measured 3x3 patches, within about 5° of each sample.
@@ -91,14 +91,11 @@ class Navigation:
 
 def _voxels(points: Array, size: float) -> tuple[Array, Array]:
     """For each occupied voxel, the index of its first point and its number of points."""
-    x, y, z = np.floor(points * np.float32(1 / size)).astype(np.int32)
-    # Neighbouring pixels mostly share a voxel, so only the start of each run needs sorting.
-    changed = np.ones(len(x), bool)
-    changed[1:] = (x[1:] != x[:-1]) | (y[1:] != y[:-1]) | (z[1:] != z[:-1])
-    starts = np.flatnonzero(changed)
-    keys = (y[starts].astype(np.int64) << 42) + (x[starts].astype(np.int64) << 21) + z[starts]
-    _, first, voxel = np.unique(keys, return_index=True, return_inverse=True)
-    return starts[first], np.bincount(voxel, np.diff(starts, append=len(x)), len(first))
+    x, y, z = (points * np.float32(1 / size) + 4096).clip(0, 8191).astype(np.int64)
+    # With the index in the low 24 bits, a plain sort does the work of a stable argsort, several times faster.
+    ordered = np.sort(y << 50 | x << 37 | z << 24 | np.arange(len(x)))
+    starts = np.flatnonzero(np.diff(ordered >> 24, prepend=-1))
+    return ordered[starts] & 0xFFFFFF, np.diff(starts, append=len(x))
 
 
 def scan_ranges(obstacles: Array, camera_pose: Pose, settings: Settings) -> Array:
@@ -112,8 +109,10 @@ def scan_ranges(obstacles: Array, camera_pose: Pose, settings: Settings) -> Arra
     distance = distance[by_distance[nearest]]
     # A point stands for a whole voxel; else a far wall would show between the points of a near, low obstacle.
     half_width = np.arctan2(settings.voxel_size, distance) * SCAN_BINS / math.tau
+    first, count = np.rint([bins - half_width, 2 * half_width + 1]).astype(int)
     ranges = np.full(2 * SCAN_BINS, np.nan, np.float32)
-    for index in np.argsort(-distance).tolist():
-        start = round(bins[index] - half_width[index]) % SCAN_BINS
-        ranges[start : start + round(2 * half_width[index]) + 1] = distance[index]
+    for reach, start, length in sorted(
+        zip(distance.tolist(), (first % SCAN_BINS).tolist(), count.tolist(), strict=True), reverse=True
+    ):
+        ranges[start : start + length] = reach
     return np.asarray(np.fmin(ranges[:SCAN_BINS], ranges[SCAN_BINS:]))

@@ -28,7 +28,7 @@ def register(metres: Array, depth_camera: Camera, colour_camera: Camera, pose: P
     # NumPy's minimum.at is slow before 1.25.
     nearest = torch.from_numpy(np.zeros(height * width, np.float32))
     nearest.scatter_reduce_(0, cells, torch.from_numpy(z[seen]), "amin", include_self=False)
-    return cv2.remap(nearest.numpy().reshape(height, width), lookup, None, cv2.INTER_NEAREST)  # type: ignore[call-overload, no-any-return]
+    return cv2.remap(nearest.numpy().reshape(height, width), lookup, None, cv2.INTER_NEAREST)
 
 
 @lru_cache(maxsize=1)

@@ -77,7 +77,7 @@ def blob_holes(shape: tuple[int, int], random: Generator) -> Array:
 
 def speck_holes(shape: tuple[int, int], random: Generator) -> Array:
     """Single pixels, from a few to half of them."""
-    return random.random(shape, np.float32) < 0.01 * 50 ** random.random()
+    return random.random(shape, np.float32) < float(0.01 * 50 ** random.random())
 
 
 def border_holes(shape: tuple[int, int], random: Generator) -> Array:
