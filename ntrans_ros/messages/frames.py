@@ -32,39 +32,43 @@ class Capture(NamedTuple):
 def read_frame(
     capture: Capture, settings: Settings, find_pose: FindPose, view: View = plain_view
 ) -> tuple[Array, Array]:
-    """RGB and metres. Depth in another frame than the colour's is registered, or refused if it cannot be."""
+    """RGB and metres. Depth that is evidently not registered is registered, or refused if it cannot be."""
     colour, depth = capture.colour, capture.depth
     rgb = colour_from_compressed(colour) if hasattr(colour, "format") else colour_from_message(colour, view)
     units = depth_from_compressed(depth) if hasattr(depth, "format") else depth_from_message(depth, view)
     metres = to_metres(units, settings.depth_scale)
     check_plausible(metres, "set the parameter depth_scale to the number of depth units in a metre")
-    parent, child = colour.header.frame_id, depth.header.frame_id
-    if parent == child and not settings.depth_pose:
-        return rgb, metres
+    return rgb, _registered(metres, rgb, capture, settings, find_pose)
 
-    unregistered = f"depth is in the frame {child!r} and colour in {parent!r}"
-    if capture.colour_info is None or capture.depth_info is None:
-        if settings.depth_pose:
-            raise NTransError("registering by depth_pose needs rgb/camera_info and depth/camera_info")
-        return rgb, metres  # some drivers label aligned depth with its sensor's frame; nothing here says otherwise
-    colour_camera = camera_from_message(capture.colour_info, rgb.shape[:2], rectified=settings.rectified)
-    depth_camera = camera_from_message(capture.depth_info, metres.shape)
+
+def _registered(metres: Array, rgb: Array, capture: Capture, settings: Settings, find_pose: FindPose) -> Array:
+    parent, child = capture.colour.header.frame_id, capture.depth.header.frame_id
     pose = Pose.parse(settings.depth_pose) if settings.depth_pose else None
-    if (pose is None or pose.is_identity()) and _same_view(colour_camera, rgb, depth_camera, metres):
-        return rgb, metres
-    pose = pose or find_pose(parent, child)
+    one_frame = parent == child and pose is None
+    if capture.colour_info is None or capture.depth_info is None:
+        if pose is not None:
+            raise NTransError("registering by depth_pose needs rgb/camera_info and depth/camera_info")
+        return metres  # some drivers label aligned depth with its sensor's frame; nothing here says otherwise
+    try:
+        colour_camera = camera_from_message(capture.colour_info, rgb.shape[:2], rectified=settings.rectified)
+        depth_camera = camera_from_message(capture.depth_info, metres.shape)
+    except NTransError:
+        if one_frame:  # a camera_info that does not fit its image is no evidence against the frames
+            return metres
+        raise
+    # Two lenses never calibrate within 0.1%, so such depth has been given the colour camera's intrinsics.
+    views = _view(colour_camera, rgb), _view(depth_camera, metres)
+    if (pose is None or pose.is_identity()) and np.allclose(*views, rtol=0.03 if one_frame else 0.001):
+        return metres
+    pose = Pose.parse("0 0 0 0 0 0 1") if one_frame else pose or find_pose(parent, child)
     if pose is None:
         raise NTransError(
-            f"{unregistered}, their intrinsics differ, and TF does not link them: "
-            "turn on the driver's alignment, or set the parameter depth_pose"
+            f"depth is in the frame {child!r} and colour in {parent!r}, their intrinsics differ, and TF does not "
+            "link them: turn on the driver's alignment, or set the parameter depth_pose"
         )
-    return rgb, register(metres, depth_camera, colour_camera, pose, rgb.shape[:2])
+    return register(metres, depth_camera, colour_camera, pose, rgb.shape[:2])
 
 
-def _same_view(colour: Camera, rgb: Array, depth: Camera, metres: Array) -> bool:
-    """Two lenses never calibrate this alike, so the depth has been given the colour camera's intrinsics."""
-
-    def view(camera: Camera, image: Array) -> Array:
-        return np.asarray(np.array([camera.fx, camera.fy, camera.cx, camera.cy]) / np.tile(image.shape[1::-1], 2))
-
-    return bool(np.allclose(view(colour, rgb), view(depth, metres), rtol=1e-3))
+def _view(camera: Camera, image: Array) -> Array:
+    """The intrinsics as shares of the image's size, so that resolution does not count."""
+    return np.asarray(np.array([camera.fx, camera.fy, camera.cx, camera.cy]) / np.tile(image.shape[1::-1], 2))
