@@ -17,6 +17,6 @@ $(VENV)/installed: setup.py requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
 	touch $(VENV)/COLCON_IGNORE
 	$(BIN)/pip install --quiet -r requirements-dev.txt
-	$(BIN)/python -c 'import rclpy' 2>/dev/null || $(BIN)/pip install --quiet -e '.[ros]' || \
+	@$(BIN)/python -c 'import rclpy' 2>/dev/null || $(BIN)/pip install --quiet -e '.[ros]' || \
 		echo "No rclpy can be had here: the demo runs without ROS, and the node's tests skip."
 	touch $@

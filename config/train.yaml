@@ -1,4 +1,4 @@
-# The recipe of the shipped weights, for `ntrans train --config`. docs/training.md describes each setting.
+# Training from scratch on a CPU, for `ntrans train --config`. docs/training.md describes each setting.
 start_from: imagenet
 minutes: 78
 learning_rate: 0.0018

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from ntrans_ros.model.layers import conv_norm
 
 CHANNELS = (32, 32, 64, 96)
+_CEILING = 6.0  # unbounded, these blocks amplify unfamiliar textures a hundredfold, and overflow float16
 
 
 class _InvertedBottleneck(nn.Module):
@@ -14,8 +15,8 @@ class _InvertedBottleneck(nn.Module):
         self.keeps_shape = stride == 1 and inputs == outputs
         self.layers = nn.Sequential(
             *([conv_norm(inputs, inputs, first, groups=inputs, relu=False)] if first else []),
-            conv_norm(inputs, hidden),
-            *([conv_norm(hidden, hidden, middle, stride=stride, groups=hidden)] if middle else []),
+            conv_norm(inputs, hidden, ceiling=_CEILING),
+            *([conv_norm(hidden, hidden, middle, stride=stride, groups=hidden, ceiling=_CEILING)] if middle else []),
             conv_norm(hidden, outputs, relu=False),
         )
 

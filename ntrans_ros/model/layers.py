@@ -6,12 +6,19 @@ from torch.nn import functional
 
 
 def conv_norm(
-    inputs: int, outputs: int, kernel: int = 1, *, stride: int = 1, groups: int = 1, relu: bool = True
+    inputs: int,
+    outputs: int,
+    kernel: int = 1,
+    *,
+    stride: int = 1,
+    groups: int = 1,
+    relu: bool = True,
+    ceiling: float | None = None,
 ) -> nn.Sequential:
-    """Convolution, batch normalisation and an optional ReLU."""
-    padding = (kernel - 1) // 2
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, groups=groups, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True) if relu else nn.Identity())
+    """Convolution, batch normalisation and an optional ReLU, which may have a ceiling."""
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, groups=groups, bias=False)
+    activation = nn.ReLU(inplace=True) if ceiling is None else nn.Hardtanh(0.0, ceiling, inplace=True)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), activation if relu else nn.Identity())
 
 
 class Head(nn.Conv2d):

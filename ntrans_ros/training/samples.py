@@ -72,6 +72,8 @@ class Samples(Dataset[Sample]):
         if random.random() < 0.15:
             measured = corruptions.with_quantisation(measured, random)
         rgb, measured, task = _recolour(scene.rgb, random), measured * ~hidden, random.random()
+        if random.random() < 0.2:
+            rgb = _roughen(rgb, factor, random)
         if task < self._removal_share:
             rgb, measured = hide_object(rgb, measured, corruptions.blob_holes(hidden.shape, random))
         elif task > 1 - self._colour_only_share:
@@ -156,6 +158,16 @@ def _recolour(rgb: Array, random: Generator) -> Array:
         mix = random.permutation(mix)
     curve = 255 * (np.arange(256) / 255) ** np.exp(random.normal(0, 0.2)) * random.uniform(0.7, 1.2)
     return cv2.LUT(cv2.transform(rgb, mix), curve.clip(0, 255).astype(np.uint8))
+
+
+def _roughen(rgb: Array, factor: int, random: Generator) -> Array:
+    """Sharpening and grain. The training photographs are softer than many cameras' pictures."""
+    amount, side = random.uniform(0.5, 3), 2 * factor + 1
+    sharp = cv2.addWeighted(rgb, 1 + amount, cv2.blur(rgb, (side, side)), -amount, 0)
+    grain = random.standard_normal((rgb.shape[0] // factor, rgb.shape[1] // factor, 3), np.float32) * random.uniform(
+        0, 8
+    )
+    return cv2.add(sharp, cv2.resize(grain, rgb.shape[1::-1]), dtype=cv2.CV_8U)
 
 
 def _to_sample(rgb: Array, measured: Array, truth: Array, factor: int) -> Sample:

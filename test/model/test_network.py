@@ -51,3 +51,17 @@ def test_no_part_of_the_shipped_network_is_inert(network, inputs, monkeypatch, p
         for module in modules:
             module.register_forward_hook(lambda _, given, __: given[0])
     assert (network(*inputs).log_depth - whole)[inputs[2] == 0].abs().mean() > 0.0005
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("texture", ["noise", "stripes", "checks"])
+def test_unfamiliar_textures_stay_far_inside_float16(network, inputs, texture):
+    y, x = torch.meshgrid(*map(torch.arange, inputs[0].shape[2:]), indexing="ij")
+    noise = torch.randint(2, inputs[0].shape, generator=torch.Generator().manual_seed(0))
+    pattern = {"noise": noise, "stripes": x // 2 % 2, "checks": (x + y) % 2}[texture]
+    peaks = []
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            layer.register_forward_hook(lambda _, __, output: peaks.append(output.abs().max()))
+    network((pattern * 4.4 - 2).expand_as(inputs[0]), *inputs[1:])
+    assert max(peaks) < 2000

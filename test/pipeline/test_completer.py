@@ -44,14 +44,13 @@ def test_the_result_keeps_the_interface(completer, photo):
 def test_any_size_and_density(completer, photo, size):
     rgb, truth = (cv2.resize(image, size, interpolation=cv2.INTER_NEAREST) for image in (photo[0], photo[2]))
     chance = np.random.default_rng(0).random(truth.shape, np.float32)
-    for share in (40 / truth.size, 0.02, 0.99):
+    for share, typical_error in ((40 / truth.size, 0.1), (0.02, 0.05), (0.99, 0.02)):
         depth = truth * (chance < share)
         result = completer.complete(rgb, depth)
         assert_array_equal(result.depth[depth > 0], depth[depth > 0])
         assert np.isfinite(result.uncertainty).all()
         holes = (truth > 0) & (depth == 0)
-        nearest = relative_error(baselines.nearest_pixel(depth), truth, holes)
-        assert relative_error(result.depth, truth, holes) < 1.25 * nearest
+        assert np.median(np.abs(result.depth - truth)[holes] / truth[holes]) < typical_error
 
 
 def test_every_way_to_say_missing_gives_one_result(completer, small):
