@@ -25,7 +25,7 @@ def test_nearest_pixel():
 
 
 @pytest.mark.parametrize(
-    ("name", "score", "nearest", "limit"), [("nyu500", "rmse", 0.239, 0.125), ("holes", "rel", 0.0393, 0.0339)]
+    ("name", "score", "nearest", "limit"), [("nyu500", "rmse", 0.239, 0.112), ("holes", "rel", 0.0393, 0.023)]
 )
 def test_the_shipped_weights_on_the_benchmarks(completer, real_data, name, score, nearest, limit):
     methods = {
