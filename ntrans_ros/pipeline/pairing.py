@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable
 from itertools import pairwise
-from statistics import median_low
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 Item = TypeVar("Item")
@@ -101,4 +100,6 @@ class Pairer(Generic[Item]):
 
 
 def _period(stamps: deque[int]) -> int:
-    return median_low(later - earlier for earlier, later in pairwise(stamps))
+    """The lower quartile of the intervals, which lost frames do not lengthen."""
+    intervals = sorted(later - earlier for earlier, later in pairwise(stamps))
+    return intervals[len(intervals) // 4]

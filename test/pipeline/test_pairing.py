@@ -38,6 +38,9 @@ def pair(request):
         pytest.param("c0 d0 c33 d33 d66 c99 d99", [(0, 0), (33, 33), (99, 99)], id="a lost colour image"),
         pytest.param("c0 d0 d33 d66 c99 d99", [(0, 0), (99, 99)], id="faster depth"),
         pytest.param("c900 d900 c933 d933 c0 d0 d33 c33", [(900, 900), (933, 933), (0, 0), (33, 33)], id="a jump back"),
+        pytest.param(
+            "c0 d0 c40 d40 c120 d120 c200 d200 d240 c280", [(0, 0), (40, 40), (120, 120), (200, 200)], id="heavy loss"
+        ),
         pytest.param("c0 d0 c0 d0", [(0, 0), (0, 0)], id="stamps that stand still"),
         pytest.param("c0 d500 c33 d533 c66 d566", [], id="clocks that disagree"),
     ],
