@@ -72,8 +72,10 @@ def _camera(row: dict[str, str]) -> Camera | None:
 def _read_index(path: Path) -> dict[str, dict[str, str]]:
     if not path.exists():
         return {}
-    with path.open(newline="", encoding="utf-8-sig", errors="replace") as file:
-        reader = csv.DictReader(file, skipinitialspace=True)
-        if "id" not in (reader.fieldnames or []):
-            raise NTransError(f"{path} must start with a comma-separated header that has an id column")
-        return {row["id"]: row for row in reader}
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").strip().splitlines() or [""]
+    cells = csv.reader(lines, delimiter=max(",;\t", key=lines[0].count), skipinitialspace=True)
+    header = [name.strip().lower() for name in next(cells)]
+    if "id" not in header:
+        raise NTransError(f"{path} must start with a header that has an id column")
+    rows = (dict(zip(header, map(str.strip, row), strict=False)) for row in cells)
+    return {row["id"]: row for row in rows if "id" in row}

@@ -77,7 +77,10 @@ def test_a_frames_name_is_its_files_without_the_role(tmp_path_factory, pattern, 
     assert frame_name(tmp_path_factory.getbasetemp() / f"{pattern.format(name)}.png") == name
 
 
-@pytest.mark.parametrize("index", ["id,source\na,lab\n", "\ufeffid, source\r\na, lab\r\n\r\n"])
+@pytest.mark.parametrize(
+    "index",
+    ["id,source\na,lab\n", "ID ;Source\na;lab \n", "id\tsource\na\tlab\n", "\ufeffid, source\r\na, lab\r\n\r\n"],
+)
 def test_a_data_set(data_set, index):
     (data_set / "frames.csv").write_text(index, encoding="utf-8")
     (data_set / "rgb" / "._a.png").write_bytes(b"resource fork")
