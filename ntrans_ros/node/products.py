@@ -29,8 +29,8 @@ PIXEL_TOPICS = {
     "camera_info": CameraInfo,
     "uncertainty": Image,
     "indeterminacy": Image,
-    "points": PointCloud2,
     "preview": Image,
+    "points": PointCloud2,  # last, because receiving it keeps a core busy
 }
 TOPICS = NAVIGATION_TOPICS | PIXEL_TOPICS
 
