@@ -2,6 +2,7 @@
 
 import os
 import select
+import signal
 import subprocess
 import sys
 import time
@@ -201,6 +202,17 @@ def test_a_camera_that_restarts_with_another_reliability(probe, small):
         probe.exchange(*images(*small))
         offered = probe.depth.qos_profile.reliability
         assert probe.wait(10, lambda offered=offered: reliabilities(probe, probe.depth.topic_name) == [offered])
+
+
+def test_repeated_ctrl_c_during_inference_exits_cleanly(running, small, photo):
+    with running({}) as probe:
+        probe.exchange(*images(*small))
+        probe.send(*images(*photo[:2]), time.time_ns())  # a new size keeps the worker busy for a second
+        probe.wait(0.2)
+        for _ in range(4):
+            probe.process.send_signal(signal.SIGINT)
+            time.sleep(0.05)
+        assert probe.process.wait(30) == 0
 
 
 def reliabilities(probe, topic):
