@@ -14,6 +14,8 @@ class Architecture:
 
     widths: tuple[int, ...] = (32, 48, 64, 96)
     """Channels at strides 2, 4, 8 and 16."""
+    blocks: tuple[int, ...] = (1, 2, 4, 2)
+    """Residual blocks at the same strides."""
     bins: int = 130
     """K, the length of an ordinal vector."""
     heads: int = 3
@@ -30,10 +32,12 @@ class Architecture:
     """How a stage corrects its depth: ordinal, regression or classification."""
 
     def __post_init__(self) -> None:
-        self.widths = tuple(self.widths)
+        self.widths, self.blocks = tuple(self.widths), tuple(self.blocks)
         sizes = (*self.widths, self.bins, self.heads, self.window)
         if len(self.widths) != 4 or not all(0 < size <= 1024 for size in sizes):
             raise NTransError("an architecture has four widths, and all its sizes are from 1 to 1024")
+        if len(self.blocks) != 4 or not all(0 <= count <= 16 for count in self.blocks):
+            raise NTransError("an architecture has four counts of blocks, each from 0 to 16")
         if self.widths[-1] % self.heads or 96 % self.heads or self.window % 2 == 0:
             raise NTransError("heads must divide 96 and the last width, and window must be odd")
         if self.correction not in ("ordinal", "regression", "classification"):

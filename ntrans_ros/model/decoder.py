@@ -16,6 +16,7 @@ from ntrans_ros.model.layers import (
     enlarge,
     erode,
     repeat,
+    residual_blocks,
     squash,
 )
 from ntrans_ros.model.ordinal import OrdinalScale
@@ -59,11 +60,12 @@ class Stage(nn.Module):
     Its proposals are the estimate itself, the near and far side of its edges, and those it is given.
     """
 
-    def __init__(self, inputs: int, width: int, *, proposals: int, cues: int, layers: int) -> None:
+    def __init__(self, inputs: int, width: int, *, proposals: int, cues: int, layers: int, blocks: int) -> None:
         super().__init__()
         self.from_coarser = nn.Conv2d(inputs, width, 1)
         self.from_cues = nn.Conv2d(proposals + cues + 3, width, 1)
         self.body = nn.Sequential(*(conv_norm(width, width, 3) for _ in range(layers)))
+        self.blocks = residual_blocks(width, blocks)
         self.choose = Head(width, torch.tensor([1.0, -1.0, -1.0] + [0.0] * proposals))
 
     def join(self, coarser: Estimate, skip: Tensor) -> Tensor:
@@ -74,7 +76,7 @@ class Stage(nn.Module):
         """Weigh the proposals against `depth`, given the features and further cues."""
         changes = proposals - depth
         features = features + self.from_cues(as_features(squash(changes.detach()), cues))
-        features = features + self.body(torch.relu(features))
+        features = self.blocks(features + self.body(torch.relu(features)))
         change, spread = blend(self.choose(features), functional.pad(changes, (0, 0, 0, 0, 1, 0)))
         return Estimate(depth + change, spread, features)
 
@@ -82,8 +84,8 @@ class Stage(nn.Module):
 class ContextStage(Stage):
     """Stride 8: chooses the surface that a region belongs to."""
 
-    def __init__(self, inputs: int, width: int) -> None:
-        super().__init__(inputs, width, proposals=8, cues=0, layers=2)
+    def __init__(self, inputs: int, width: int, *, blocks: int) -> None:
+        super().__init__(inputs, width, proposals=8, cues=0, layers=2, blocks=blocks)
 
     def forward(self, coarser: Estimate, skip: Tensor, evidence: Evidence) -> Estimate:
         depth, sides = edge_proposals(coarser.depth)
@@ -94,8 +96,8 @@ class ContextStage(Stage):
 class AnchoredStage(Stage):
     """Strides 4 and 2: also proposes the estimate, shifted to pass through each quadrant's measurements."""
 
-    def __init__(self, inputs: int, width: int, *, proposals: int, layers: int, match: bool) -> None:
-        super().__init__(inputs, width, proposals=proposals + 4, cues=4 * match, layers=layers)
+    def __init__(self, inputs: int, width: int, *, proposals: int, layers: int, blocks: int, match: bool) -> None:
+        super().__init__(inputs, width, proposals=proposals + 4, cues=4 * match, layers=layers, blocks=blocks)
         self.keys = nn.Conv2d(width, _KEY_CHANNELS, 1) if match else None
 
     def forward(self, coarser: Estimate, skip: Tensor, evidence: Evidence) -> Estimate:

@@ -21,6 +21,25 @@ def conv_norm(
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), activation if relu else nn.Identity())
 
 
+class Residual(nn.Module):
+    """A 3x3 and a 1x1 convolution, added to their input. It starts as the identity."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.mix = conv_norm(width, width, 3)
+        self.project = nn.Conv2d(width, width, 1, bias=False)
+        nn.init.zeros_(self.project.weight)
+
+    def forward(self, features: Tensor) -> Tensor:
+        result: Tensor = features + self.project(self.mix(features))
+        return result
+
+
+def residual_blocks(width: int, count: int) -> nn.Sequential:
+    """`count` residual blocks in a row."""
+    return nn.Sequential(*(Residual(width) for _ in range(count)))
+
+
 class Head(nn.Conv2d):
     """A 1x1 convolution that starts at its bias, and answers in float32 and within a range that is safe for exp."""
 

@@ -10,7 +10,7 @@ from ntrans_ros.model.architecture import Architecture
 from ntrans_ros.model.corrections import CORRECTIONS
 from ntrans_ros.model.decoder import AnchoredStage, ContextStage, Estimate
 from ntrans_ros.model.evidence import coarse_evidence, fine_evidence
-from ntrans_ros.model.layers import as_features, channel_sum, enlarge, is_positive, squash
+from ntrans_ros.model.layers import as_features, channel_sum, enlarge, is_positive, residual_blocks, squash
 from ntrans_ros.model.neutrosophic import Neutrosophic, neutrosophic
 from ntrans_ros.model.neutrotr import NeutroTR
 from ntrans_ros.model.ordinal import OrdinalScale
@@ -42,10 +42,12 @@ class NTransNet(nn.Module):
         super().__init__()
         self.architecture = architecture
         width2, width4, width8, width16 = architecture.widths
+        blocks2, blocks4, blocks8, blocks16 = architecture.blocks
         self.encoder = NeutroTR(architecture)
-        self.stride8 = ContextStage(width16, width8)
-        self.stride4 = AnchoredStage(width8, width4, proposals=8, layers=2, match=True)
-        self.stride2 = AnchoredStage(width4, width2, proposals=4, layers=1, match=False)
+        self.stride16 = residual_blocks(width16, blocks16)
+        self.stride8 = ContextStage(width16, width8, blocks=blocks8)
+        self.stride4 = AnchoredStage(width8, width4, proposals=8, layers=2, blocks=blocks4, match=True)
+        self.stride2 = AnchoredStage(width4, width2, proposals=4, layers=1, blocks=blocks2, match=False)
         self.stride1 = PixelStage(width2)
         self.ordinal = nn.ModuleList(
             CORRECTIONS[architecture.correction](width, OrdinalScale(architecture.bins, span))
@@ -73,7 +75,7 @@ class NTransNet(nn.Module):
         skip2, skip4, skip8, deepest = self.encoder(colour, pixels, [fine, coarse], (sets[1], sets[4]))
 
         prefill = functional.avg_pool2d(coarse.prefill, 4)
-        at16 = self.ordinal[0](Estimate(prefill, torch.zeros_like(prefill), deepest))
+        at16 = self.ordinal[0](Estimate(prefill, torch.zeros_like(prefill), self.stride16(deepest)))
         at8 = self.ordinal[1](self.stride8(at16, skip8, coarse))
         if not self.architecture.multi_scale:  # the coarse stages hand on their features only
             prefill = functional.avg_pool2d(coarse.prefill, 2)

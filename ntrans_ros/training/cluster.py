@@ -1,5 +1,6 @@
 """Training in several processes under torchrun. With one process, all of this does nothing."""
 
+import importlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,6 +41,9 @@ def join_cluster(device: torch.device) -> Iterator[Cluster]:
     if device.type == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)
+    # An optimiser imports this later, and its default arguments would then keep the process group alive for good.
+    # The group's threads would run on into the interpreter's exit, and can abort it.
+    importlib.import_module("torch.distributed.nn")
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
         yield Cluster(device, distributed.get_rank(), distributed.get_world_size())

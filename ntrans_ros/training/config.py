@@ -18,12 +18,13 @@ class TrainingConfig:
     """docs/training.md describes each field."""
 
     minutes: float = 60.0
+    steps: int | None = None
     start_from: str = "shipped"
     learning_rate: float = 0.001
     batch: int = 8
     crop: list[int] = field(default_factory=lambda: [176, 144])
     sparse_share: float = 0.5
-    removal_share: float = 0.0
+    removal_share: float = 0.04
     colour_only_share: float = 0.0
     generated_scenes: int = 0
     validation_share: float = 0.05
@@ -42,6 +43,8 @@ class TrainingConfig:
         for name in ("minutes", "learning_rate", "batch", "validation_samples", "checkpoint_minutes", "threads"):
             if not 0 < getattr(self, name) < float("inf"):
                 raise NTransError(f"{name} must be positive, not {getattr(self, name)}")
+        if self.steps is not None and self.steps < 1:
+            raise NTransError(f"steps must be positive, not {self.steps}")
         for name in ("generated_scenes", "workers", "seed"):
             if getattr(self, name) < 0:
                 raise NTransError(f"{name} must not be negative")
@@ -52,6 +55,10 @@ class TrainingConfig:
             raise NTransError("weights bring their own architecture: to choose one, set start_from to imagenet")
         if len(self.crop) != 2 or any(side < 4 * STRIDE or side % STRIDE for side in self.crop):
             raise NTransError(f"crop must be [width, height], in multiples of {STRIDE} from 64 up, not {self.crop}")
+
+    def share_spent(self, minutes: float, steps: float) -> float:
+        """How much of the budget a run has used, from 0 to 1. The budget ends with its minutes or its steps."""
+        return min(1.0, max(minutes / self.minutes, steps / self.steps if self.steps else 0.0))
 
 
 def load_config(path: Path | None, overrides: list[str]) -> TrainingConfig:

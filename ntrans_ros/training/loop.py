@@ -31,7 +31,7 @@ _SAMPLES_PER_STEP = 1024  # each step owns this many sample numbers, so a later 
 
 
 def train(folders: Sequence[Path], out: Path, config: TrainingConfig) -> RunFolder:
-    """Train until the time budget is spent, going on from the last checkpoint in `out` if there is one."""
+    """Train until the budget is spent, going on from the last checkpoint in `out` if there is one."""
     device, reason = choose_device(config.device)
     print(f"training on {device}, because {reason}", file=sys.stderr)
     torch.set_num_threads(config.threads)
@@ -39,7 +39,7 @@ def train(folders: Sequence[Path], out: Path, config: TrainingConfig) -> RunFold
     torch.manual_seed(config.seed)
     with join_cluster(device) as cluster:
         data, run = load_data(folders, config.validation_share), RunFolder(out)
-        if run.minutes_done < config.minutes:
+        if config.share_spent(run.minutes_done, run.steps_done) < 1:
             _train(data, run, config, cluster)
     return run
 
@@ -63,21 +63,23 @@ def _train(data: TrainingData, run: RunFolder, config: TrainingConfig, cluster: 
     minutes = saved_at = cluster.mean(run.minutes_done)  # every process has read the folder before one writes to it
     if not run.history:
         checkpoint(0.0, {})  # fine-tuning has to beat its starting point
-    first_step, losses = steps, []
+    first_step, run_start, losses = steps, steps - run.steps_done, []
+    spent = config.share_spent(minutes, run.steps_done)
     batches = _batches(data, config, cluster, first_step)
     layout = "{l_bar}{bar}| {remaining} left{postfix}"
-    with tqdm(total=config.minutes, initial=minutes, bar_format=layout, disable=cluster.rank > 0 or None) as bar:
-        while minutes < config.minutes:
+    with tqdm(total=1, initial=spent, bar_format=layout, disable=cluster.rank > 0 or None) as bar:
+        while spent < 1:
             started = time.monotonic()
-            schedule = min((steps - first_step + 1) / _WARM_UP_STEPS, 1 - minutes / config.minutes)
+            schedule = min((steps - first_step + 1) / _WARM_UP_STEPS, 1 - spent)
             losses.append(learn(next(batches), config.learning_rate * schedule))
             average.update_parameters(network)
             if steps > first_step:  # the first step compiles and starts the workers, which is not training time
                 minutes += cluster.mean(time.monotonic() - started) / 60
             steps += 1
+            spent = config.share_spent(minutes, steps - run_start)
             bar.set_postfix(step=steps, refresh=False)
-            bar.update(min(minutes, config.minutes) - bar.n)
-            if minutes >= min(saved_at + config.checkpoint_minutes, config.minutes):
+            bar.update(spent - bar.n)
+            if spent == 1 or minutes >= saved_at + config.checkpoint_minutes:
                 checkpoint(minutes, {f"loss_{name}": fmean(step[name] for step in losses) for name in losses[0]})
                 saved_at, losses = minutes, []
 

@@ -32,6 +32,11 @@ class RunFolder:
         """The training time up to the last checkpoint."""
         return self.history[-1]["minutes"] if self.history else 0.0
 
+    @property
+    def steps_done(self) -> int:
+        """The steps taken in this run up to the last checkpoint."""
+        return int(self.history[-1]["steps"] - self.history[0]["steps"]) if self.history else 0
+
     def save(self, network: NTransNet, record: Record) -> None:
         """Add a checkpoint. It is also the best if no earlier one validated better."""
         save_weights(network, self.last, steps=int(record["steps"]))

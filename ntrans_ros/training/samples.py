@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from ntrans_ros.arrays import Array
-from ntrans_ros.model.resolution import reduce_depth, reduce_frame, reduction_factor
+from ntrans_ros.model.resolution import reduce_depth, reduce_frame
 from ntrans_ros.pipeline.removal import hide_object
 from ntrans_ros.training import corruptions
 
@@ -63,8 +63,9 @@ class Samples(Dataset[Sample]):
         sparse = random.random() < self._sparse_share
         # Most holes are cut at twice the network's resolution, as a camera's are, so some pixels are partly measured.
         factor = 2 if random.random() < (0.15 if sparse else 0.88) else 1
+        zoom = np.exp(random.uniform(-0.25, 0.2) if sparse else random.uniform(-0.1, 0.45))
         source = _pick(self._scenes, random)
-        scene = crop_scene(source if isinstance(source, Scene) else source(), self._crop, factor, random)
+        scene = crop_scene(source if isinstance(source, Scene) else source(), self._crop, factor, zoom, random)
         hidden = hide_most(scene, factor, random) if sparse else hide_holes(scene, self._patterns, random)
         measured = scene.depth
         if random.random() < 0.15:
@@ -81,16 +82,17 @@ class Samples(Dataset[Sample]):
         return _to_sample(rgb, measured, scene.depth, factor)
 
 
-def crop_scene(scene: Scene, crop: tuple[int, int], factor: int, random: Generator) -> Scene:
-    """A zoomed, turned and perhaps mirrored window, `factor` times the size of `crop`."""
+def crop_scene(scene: Scene, crop: tuple[int, int], factor: int, zoom: float, random: Generator) -> Scene:
+    """A turned and perhaps mirrored window, `factor` times the size of `crop`.
+
+    At a `zoom` of 1 the network would see the whole frame at about 320x240, and at 1.5 as it sees a VGA camera's.
+    """
     source_size, size = np.array(scene.depth.shape[::-1]), np.array(crop) * factor
-    # Source pixels per network pixel: around what shows the whole frame at about 320x240.
-    zoom = max(np.sqrt(source_size.prod() / 72_000), reduction_factor(*scene.depth.shape) / 2)
-    zoom = min(zoom * np.exp(random.uniform(-0.35, 0.2)), *(source_size / crop))
+    step = min(zoom * np.sqrt(source_size.prod() / 72_000), *(source_size / crop))  # source pixels per network pixel
     angle = random.normal(0, 0.07) * (random.random() < 0.5)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    linear = turn * [random.choice([-1, 1]), 1] * zoom / factor
-    slack = (source_size - zoom * np.array(crop)) / 2
+    linear = turn * [random.choice([-1, 1]), 1] * step / factor
+    slack = (source_size - step * np.array(crop)) / 2
     centre = (source_size - 1) / 2 + np.clip(random.uniform(-1.3, 1.3, 2), -1, 1) * slack
     to_source = np.column_stack([linear, centre - linear @ (size - 1) / 2])
 

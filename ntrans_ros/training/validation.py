@@ -14,14 +14,12 @@ _SEED = 9  # the same samples in every run, so that runs can be compared
 
 
 class Validation:
-    """Fixed 320x240 samples, half of them sparse and half with holes."""
+    """Fixed samples of whole frames, half of them sparse and half with holes."""
 
     def __init__(self, data: TrainingData, count: int) -> None:
         self._sets: list[list[Sample]] = []
-        for sparse_share in (1, 0):
-            samples = Samples(
-                data.validation, data.hole_patterns, crop=(320, 240), sparse_share=sparse_share, seed=_SEED
-            )
+        for sparse_share, crop in ((1, (320, 240)), (0, (224, 160))):
+            samples = Samples(data.validation, data.hole_patterns, crop=crop, sparse_share=sparse_share, seed=_SEED)
             self._sets.append([default_collate([samples[index]]) for index in range(count)])
 
     @torch.no_grad()

@@ -98,7 +98,7 @@ def test_two_processes_share_one_run(data_set, tmp_path):
     assert (tmp_path / "run" / "curves.png").stat().st_size > 0
 
 
-def test_two_processes_with_different_samples_keep_the_same_weights(batch, tmp_path):
+def test_two_processes_with_different_samples_keep_the_same_weights_and_leave_no_threads(batch, tmp_path):
     torch.save(tuple(batch), tmp_path / "batch")
     (tmp_path / "step.py").write_text(f"""import torch
 from ntrans_ros.training.loop import *
@@ -107,11 +107,20 @@ with join_cluster(torch.device("cpu")) as cluster:
     half = Sample(*(tensor[cluster.rank :: 2] for tensor in torch.load("{tmp_path}/batch")))
     learner(network, TrainingConfig(), cluster)(half, 0.001)
     torch.save(network.stride2.body[0][0].weight, f"{tmp_path}/{{cluster.rank}}")
+threads = [name.read_text() for name in Path("/proc/self/task").glob("*/comm")]
+assert not any("gloo" in name for name in threads), "a thread that outlives the run can abort the exit"
 """)
     torchrun(tmp_path / "step.py")
     first, second = (torch.load(tmp_path / rank) for rank in "01")
     assert torch.equal(first, second)
     assert not torch.equal(first, load_weights(SHIPPED_WEIGHTS)[0].stride2.body[0][0].weight)
+
+
+def test_a_budget_in_steps_is_met_exactly_and_can_be_extended(ntrans, data_set, tmp_path):
+    for budget in (2, 3, 3):
+        ntrans("train", data_set, "-o", tmp_path / "run", *QUICK, f"steps={budget}")
+    steps = [record["steps"] for record in json.loads((tmp_path / "run" / "history.json").read_text())]
+    assert [count - steps[0] for count in steps] == [0, 2, 3]
 
 
 def test_steps_lower_the_loss(batch):
