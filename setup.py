@@ -5,6 +5,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 PACKAGE = "ntrans_ros"
+ROSBAGS = "rosbags>=0.11.9,<0.12"  # we use some of its inner parts
 
 setup(
     name=PACKAGE,
@@ -32,6 +33,8 @@ setup(
         "tqdm>=4.57",
     ],
     extras_require={
+        "bags": [ROSBAGS],
+        "cluster": [ROSBAGS, "distributed>=2024.1"],
         "train": ["h5py", "huggingface_hub", "matplotlib>=3.5", "omegaconf>=2.3", "pyyaml"],
         "eval": ["scipy>=1.8"],
         "demo": ["scikit-image>=0.19"],

@@ -13,6 +13,8 @@ from ntrans_ros.pipeline.settings import Settings
 
 _HOW_TO_GET = {
     "rclpy": "source a ROS 2 installation, or install the extra ntrans_ros[ros]",
+    **dict.fromkeys(("rosbags", "ruamel", "lz4"), "install the extra ntrans_ros[bags]"),
+    "distributed": "install the extra ntrans_ros[cluster]",
     "scipy": "install the extra ntrans_ros[eval]",
     "skimage": "install the extra ntrans_ros[demo]",
     **dict.fromkeys(
@@ -78,6 +80,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     complete.add_argument("--overwrite", action="store_true", help="replace earlier results")
 
+    _add_bag_options(commands.add_parser("bag", parents=[weights], help="complete the depth in recorded bags"))
+
     commands.add_parser("node", help="run the ROS 2 node; takes --ros-args")
 
     evaluate = commands.add_parser("eval", parents=[inference], help="score data sets that have raw/ and depth/")
@@ -103,3 +107,38 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("--size", type=_size, default=(640, 480), metavar="WxH", help="frame size (default: 640x480)")
     export.add_argument("--overwrite", action="store_true", help="replace an existing file")
     return parser
+
+
+def _add_bag_options(bag: argparse.ArgumentParser) -> None:
+    bag.add_argument("bags", type=Path, nargs="+", metavar="IN", help="a rosbag2 folder, or a .mcap, .db3 or .bag file")
+    bag.add_argument("out", type=Path, metavar="OUT", help="the new bag; with several, the folder for them")
+    bag.add_argument("--overwrite", action="store_true", help="replace earlier results")
+    bag.add_argument("--scheduler", metavar="ADDRESS", help="spread the bags over a Dask cluster")
+
+    topics = bag.add_argument_group("input topics (default: found in the bag)")
+    for role in ("rgb", "depth", "rgb-info", "depth-info"):
+        topics.add_argument(f"--{role}", metavar="TOPIC")
+
+    parameters = bag.add_argument_group("the node's parameters")
+    parameters.add_argument("--params-file", type=Path, metavar="YAML")
+    parameters.add_argument("-p", "--param", action="append", default=[], metavar="NAME:=VALUE")
+    parameters.add_argument("--device", help="auto (default), cpu, cuda or cuda:N")
+    parameters.add_argument("--threads", type=int, help=f"frames completed at once (default: {Settings.threads})")
+
+    results = bag.add_argument_group("results")
+    results.add_argument(
+        "--outputs",
+        type=lambda text: text.split(","),
+        default="depth,uncertainty,camera_info",
+        metavar="A,B",
+        help="the node's topics to write (default: %(default)s)",
+    )
+    results.add_argument(
+        "--start", type=float, default=0.0, metavar="SECONDS", help="leave out what was recorded earlier"
+    )
+    results.add_argument("--end", type=float, metavar="SECONDS", help="leave out what was recorded later")
+    results.add_argument("--only-new", action="store_true", help="leave out the original topics")
+    results.add_argument("--compress", action="store_true", help="with zstd")
+    results.add_argument("--depth-16bit", action="store_true", help="write depth as 16UC1 millimetres")
+    results.add_argument("--frames", type=Path, metavar="FOLDER", help="also write PNGs for `ntrans train` and `eval`")
+    results.add_argument("--contact-sheet", type=Path, metavar="PNG", help="also write a picture of six frames")

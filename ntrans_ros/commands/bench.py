@@ -14,6 +14,7 @@ from ntrans_ros.evaluation.latency import Frame, Latency, time_stages, typical_c
 from ntrans_ros.files.folders import list_data_set
 from ntrans_ros.files.images import read_colour, read_depth
 from ntrans_ros.messages.camera_info import fill_camera_info
+from ntrans_ros.messages.products import TOPICS
 from ntrans_ros.pipeline.depth import to_metres, to_uint16
 from ntrans_ros.pipeline.engines.check import check_frame
 from ntrans_ros.pipeline.limits import check_size
@@ -47,7 +48,6 @@ def _time_node(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, L
     from sensor_msgs.msg import CameraInfo
 
     from ntrans_ros.node.probe import NodeProbe
-    from ntrans_ros.node.products import TOPICS
 
     parameters = {"device": options.device, "threads": options.threads, "weights": str(options.weights or "")}
     shape = frames[0][1].shape

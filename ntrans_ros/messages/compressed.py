@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from ntrans_ros.arrays import Array
-from ntrans_ros.errors import NTransError
+from ntrans_ros.errors import NTransError, UnusableStreamError
 from ntrans_ros.messages.images import to_rgb
 from ntrans_ros.messages.rvl import decode_rvl
 from ntrans_ros.pipeline.limits import check_size
@@ -37,7 +37,9 @@ def depth_from_compressed(message: Any) -> Array:
         payload = data[_DEPTH_HEADER.size :]
         pixels = decode_rvl(payload) if "rvl" in codec else _decode("the depth image", payload)
     if pixels.ndim != 2 or pixels.itemsize == 1:
-        raise NTransError(f"depth sent as {message.format!r} has lost its distances to 8 bits: use compressedDepth")
+        raise UnusableStreamError(
+            f"depth sent as {message.format!r} has lost its distances to 8 bits: use compressedDepth"
+        )
     if "compressedDepth" not in codec or encoding.strip() != "32FC1":
         return pixels
     _, scale, offset = _DEPTH_HEADER.unpack_from(data)
@@ -48,8 +50,10 @@ def depth_from_compressed(message: Any) -> Array:
 def _decode(name: str, data: bytes) -> Array:
     try:
         width, height = Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "TIFF")).size  # reads only the header
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise NTransError(f"{name} is not a JPEG, PNG or TIFF of a supported size") from error
+    except Image.DecompressionBombError as error:
+        raise UnusableStreamError(f"{name} is far over the supported size: a decompression bomb") from error
+    except (OSError, ValueError) as error:
+        raise NTransError(f"{name} is not a JPEG, PNG or TIFF") from error
     check_size(name, height, width, smallest=(2, 2))
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None:

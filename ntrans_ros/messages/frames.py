@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ntrans_ros.arrays import Array
-from ntrans_ros.errors import NTransError
+from ntrans_ros.errors import NTransError, UnusableStreamError
 from ntrans_ros.messages.camera_info import camera_from_message
-from ntrans_ros.messages.compressed import colour_from_compressed, depth_from_compressed
-from ntrans_ros.messages.images import View, colour_from_message, depth_from_message, plain_view
+from ntrans_ros.messages.images import View, plain_view
+from ntrans_ros.messages.transports import decode_colour, decode_depth
 from ntrans_ros.pipeline.camera import Camera
-from ntrans_ros.pipeline.depth import check_plausible, to_metres
-from ntrans_ros.pipeline.pose import Pose
+from ntrans_ros.pipeline.depth import check_plausible, check_proportions, to_metres
+from ntrans_ros.pipeline.limits import check_size
+from ntrans_ros.pipeline.pose import IDENTITY, Pose
 from ntrans_ros.pipeline.registration import register
 from ntrans_ros.pipeline.settings import Settings
 
@@ -28,17 +29,31 @@ class Capture(NamedTuple):
     colour_info: Any
     depth_info: Any
 
+    def registration_doubt(self) -> str | None:
+        """Why it cannot be told whether the depth is registered, or None if it can."""
+        frames = self.depth.header.frame_id, self.colour.header.frame_id
+        if frames[0] == frames[1] or (self.colour_info is not None and self.depth_info is not None):
+            return None
+        missing = "rgb" if self.colour_info is None else "depth"
+        return f"depth is in the frame {frames[0]!r} and colour in {frames[1]!r}, and {missing}/camera_info is missing"
+
+
+def stamp_of(message: Any) -> int:
+    """The header's time in nanoseconds."""
+    return max(0, int(message.header.stamp.sec * 10**9 + message.header.stamp.nanosec))
+
 
 def read_frame(
     capture: Capture, settings: Settings, find_pose: FindPose, view: View = plain_view
 ) -> tuple[Array, Array]:
     """RGB and metres. Depth that is evidently not registered is registered, or refused if it cannot be."""
-    colour, depth = capture.colour, capture.depth
-    rgb = colour_from_compressed(colour) if hasattr(colour, "format") else colour_from_message(colour, view)
-    units = depth_from_compressed(depth) if hasattr(depth, "format") else depth_from_message(depth, view)
-    metres = to_metres(units, settings.depth_scale)
+    rgb = decode_colour(capture.colour, view)
+    check_size("the colour image", *rgb.shape[:2])
+    metres = to_metres(decode_depth(capture.depth, view), settings.depth_scale)
     check_plausible(metres, "set the parameter depth_scale to the number of depth units in a metre")
-    return rgb, _registered(metres, rgb, capture, settings, find_pose)
+    metres = _registered(metres, rgb, capture, settings, find_pose)
+    check_proportions(metres, rgb.shape)
+    return rgb, metres
 
 
 def _registered(metres: Array, rgb: Array, capture: Capture, settings: Settings, find_pose: FindPose) -> Array:
@@ -47,7 +62,7 @@ def _registered(metres: Array, rgb: Array, capture: Capture, settings: Settings,
     one_frame = parent == child and pose is None
     if capture.colour_info is None or capture.depth_info is None:
         if pose is not None:
-            raise NTransError("registering by depth_pose needs rgb/camera_info and depth/camera_info")
+            raise UnusableStreamError("registering by depth_pose needs rgb/camera_info and depth/camera_info")
         return metres  # some drivers label aligned depth with its sensor's frame; nothing here says otherwise
     try:
         colour_camera = camera_from_message(capture.colour_info, rgb.shape[:2], rectified=settings.rectified)
@@ -60,9 +75,9 @@ def _registered(metres: Array, rgb: Array, capture: Capture, settings: Settings,
     views = _view(colour_camera, rgb), _view(depth_camera, metres)
     if (pose is None or pose.is_identity()) and np.allclose(*views, rtol=0.03 if one_frame else 0.001):
         return metres
-    pose = Pose.parse("0 0 0 0 0 0 1") if one_frame else pose or find_pose(parent, child)
+    pose = IDENTITY if one_frame else pose or find_pose(parent, child)
     if pose is None:
-        raise NTransError(
+        raise UnusableStreamError(
             f"depth is in the frame {child!r} and colour in {parent!r}, their intrinsics differ, and TF does not "
             "link them: turn on the driver's alignment, or set the parameter depth_pose"
         )

@@ -39,8 +39,8 @@ _COLOUR: dict[str, tuple[int, int, int | None]] = {
         ("bayer_grbg", 1, cv2.COLOR_BayerGB2RGB),
     ]
 }
-_DEPTH = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4", "64FC1": "f8"}
-_ENCODING_OF = {"float32": "32FC1", "uint16": "16UC1", "uint8": "rgb8"}
+DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4", "64FC1": "f8"}
+_ENCODING_OF = {"float32": "32FC1", "uint16": "16UC1", "uint8": "mono8"}
 
 View = Callable[[Any, Any, int], Array]
 """Views a message as an array, given its dtype and number of channels."""
@@ -83,19 +83,22 @@ def to_rgb(pixels: Array, encoding: str) -> Array:
 
 def depth_from_message(message: Any, view: View = plain_view) -> Array:
     """HxW uint16 or float, in the message's own units."""
-    if message.encoding not in _DEPTH:
-        raise NTransError(f"the depth image's encoding {message.encoding!r} is not one of {', '.join(_DEPTH)}")
-    return _pixels("the depth image", message, _DEPTH[message.encoding], 1, view)
+    if message.encoding not in DEPTH_ENCODINGS:
+        raise NTransError(f"the depth image's encoding {message.encoding!r} is not one of {', '.join(DEPTH_ENCODINGS)}")
+    return _pixels("the depth image", message, DEPTH_ENCODINGS[message.encoding], 1, view)
 
 
-def fill_image(message: Any, pixels: Array) -> Any:
-    """Put float32, uint16 or RGB pixels into an empty Image, and return it."""
+def image_fields(pixels: Array) -> dict[str, Any]:
+    """An Image's fields but its header, for float32, uint16, grey or RGB pixels."""
     pixels = np.ascontiguousarray(pixels)
-    message.height, message.width = pixels.shape[:2]
-    message.encoding, message.step = _ENCODING_OF[pixels.dtype.name], pixels[0].nbytes
-    message.is_bigendian = int(sys.byteorder == "big")
-    message.data.frombytes(pixels.data.cast("B"))  # assigning bytes checks each one in Python on Humble
-    return message
+    return {
+        "height": pixels.shape[0],
+        "width": pixels.shape[1],
+        "encoding": "rgb8" if pixels.ndim == 3 else _ENCODING_OF[pixels.dtype.name],
+        "is_bigendian": int(sys.byteorder == "big"),
+        "step": pixels[0].nbytes,
+        "data": pixels.reshape(-1).view(np.uint8),
+    }
 
 
 def _pixels(name: str, message: Any, kind: str, channels: int, view: View) -> Array:

@@ -12,9 +12,9 @@ from ntrans_ros.model.frame import INPUT_NAMES, OUTPUT_NAMES, FrameModel
 _EXPORTING = threading.Lock()  # the exporter keeps global state
 
 
-def to_onnx(model: FrameModel, height: int, width: int) -> bytes:
+def to_onnx(model: FrameModel, height: int, width: int, batch: int = 1) -> bytes:
     """A graph for frames of one size, so that all that depends only on the size is a constant."""
-    example = torch.zeros(1, height, width, 3, dtype=torch.uint8), torch.ones(1, 1, height, width)
+    example = torch.zeros(batch, height, width, 3, dtype=torch.uint8), torch.ones(batch, 1, height, width)
     graph = io.BytesIO()
     with _EXPORTING, torch.no_grad(), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the tracer warns of each size that becomes a constant

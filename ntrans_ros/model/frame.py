@@ -22,7 +22,7 @@ class FrameModel(nn.Module):
         self.eval()
 
     def forward(self, rgb: Tensor, depth: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """1xHxWx3 uint8 and 1x1xHxW metres (0 where missing) to depth, uncertainty and indeterminacy, each 1x1xHxW."""
+        """NxHxWx3 uint8 and Nx1xHxW metres (0 where missing) to depth, uncertainty and indeterminacy, each Nx1xHxW."""
         height, width = int(depth.shape[2]), int(depth.shape[3])
         factor = reduction_factor(height, width)
         colour, log_depth, coverage = reduce_frame(rgb, depth, factor)

@@ -2,12 +2,12 @@
 
 import rclpy
 from rclpy.node import Node
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.messages.camera_info import fill_camera_info
-from ntrans_ros.messages.images import fill_image
+from ntrans_ros.node.building import image_message
 from ntrans_ros.node.probe import FRAME_ID
 from ntrans_ros.node.running import ros_running
 from ntrans_ros.pipeline.camera import Camera
@@ -18,8 +18,8 @@ _RATE = 15
 def play_camera(rgb: Array, depth: Array, camera: Camera, ros_arguments: list[str]) -> None:
     """Publish under /demo until Ctrl-C."""
     messages = {
-        "rgb/image": fill_image(Image(), rgb),
-        "depth/image": fill_image(Image(), depth),
+        "rgb/image": image_message(rgb),
+        "depth/image": image_message(depth),
         "rgb/camera_info": fill_camera_info(CameraInfo(), camera, depth.shape),
     }
     with ros_running(ros_arguments):

@@ -1,6 +1,5 @@
 """The standard ROS helpers where they are installed and work, and the package's own equivalents elsewhere."""
 
-import sys
 from collections import deque
 from collections.abc import Callable
 from importlib import import_module
@@ -9,10 +8,12 @@ from typing import Any, NamedTuple
 
 from rclpy.duration import Duration
 from rclpy.time import Time
-from sensor_msgs.msg import Image, PointCloud2, PointField
+from sensor_msgs.msg import Image, PointField
 
 from ntrans_ros.arrays import Array
+from ntrans_ros.messages.clouds import cloud_fields, point_fields
 from ntrans_ros.messages.images import View, plain_view
+from ntrans_ros.node.building import new_message
 from ntrans_ros.pipeline.pairing import QUEUE_SIZE, PlainSynchroniser, Stamped, Synchroniser
 
 
@@ -25,24 +26,19 @@ class Helpers(NamedTuple):
     standard: tuple[str, ...] = ()
     """The ROS packages in use."""
 
+    def new(self, kind: str, **fields: Any) -> Any:
+        """A message of a type in sensor_msgs."""
+        return new_message(kind, **fields)
+
     def cloud(self, header: Any, points: Array) -> Any:
         """An organised PointCloud2 from HxW records of float32 fields."""
-        fields = [
-            PointField(name=name, offset=4 * index, datatype=PointField.FLOAT32, count=1)
-            for index, name in enumerate(points.dtype.names or ())
-        ]
-        # sensor_msgs_py swaps a grid's width and height, so it gets a list of points.
-        # It also fails on an empty list.
-        cloud = (self.create_cloud if points.size else _plain_cloud)(header, fields, points.reshape(-1))
-        cloud.height, cloud.width = points.shape
-        cloud.row_step = cloud.width * cloud.point_step
-        return cloud
+        fields = [PointField(**field) for field in point_fields(points)]
+        # sensor_msgs_py fails on an empty list.
+        return (self.create_cloud if points.size else _plain_cloud)(header, fields, points)
 
 
 def _plain_cloud(header: Any, fields: list[Any], points: Array) -> Any:
-    cloud = PointCloud2(header=header, fields=fields, point_step=points.itemsize, is_bigendian=sys.byteorder == "big")
-    cloud.data.frombytes(points.view("u1").data)
-    return cloud
+    return new_message("PointCloud2", header=header, fields=fields, **cloud_fields(points))
 
 
 PLAIN = Helpers(PlainSynchroniser, plain_view, _plain_cloud)
@@ -100,12 +96,25 @@ def _bridge_view() -> View:
     return view
 
 
+def _standard_cloud() -> Callable[[Any, list[Any], Array], Any]:
+    create_cloud = import_module("sensor_msgs_py.point_cloud2").create_cloud
+
+    def create(header: Any, fields: list[Any], points: Array) -> Any:
+        # sensor_msgs_py swaps a grid's width and height, so it gets a list of points.
+        cloud = create_cloud(header, fields, points.reshape(-1))
+        cloud.height, cloud.width = points.shape
+        cloud.row_step = cloud.width * cloud.point_step
+        return cloud
+
+    return create
+
+
 def choose_helpers() -> Helpers:
     """Each standard helper that loads, and the plain one for each that does not."""
     loaders: dict[str, tuple[str, Callable[[], Any]]] = {
         "message_filters": ("synchroniser", _filters_synchroniser),
         "cv_bridge": ("view", _bridge_view),
-        "sensor_msgs_py": ("create_cloud", lambda: import_module("sensor_msgs_py.point_cloud2").create_cloud),
+        "sensor_msgs_py": ("create_cloud", _standard_cloud),
     }
     helpers = PLAIN
     for package, (role, load) in loaders.items():

@@ -14,15 +14,15 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CameraInfo, Image
-from std_msgs.msg import Header
 
 from ntrans_ros.errors import NTransError
-from ntrans_ros.messages.frames import Capture, read_frame
+from ntrans_ros.messages.frames import Capture, read_frame, stamp_of
+from ntrans_ros.messages.products import NAVIGATION_TOPICS, PIXEL_TOPICS, TOPICS, Products
+from ntrans_ros.node.building import message_type
 from ntrans_ros.node.health import WINDOW, Health
 from ntrans_ros.node.helpers import choose_helpers
 from ntrans_ros.node.inputs import Input
 from ntrans_ros.node.parameters import Parameters
-from ntrans_ros.node.products import NAVIGATION_TOPICS, PIXEL_TOPICS, TOPICS, Products
 from ntrans_ros.node.running import ros_running
 from ntrans_ros.node.transforms import Transforms
 from ntrans_ros.node.worker import Worker
@@ -48,7 +48,7 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
         self._transforms = Transforms(self)
         overrides = QoSOverridingOptions.with_default_policies()
         self._outputs = {  # reliable, which serves both kinds of subscriber
-            name: self.create_publisher(kind, f"~/{name}", _QUEUE_DEPTH, qos_overriding_options=overrides)
+            name: self.create_publisher(message_type(kind), f"~/{name}", _QUEUE_DEPTH, qos_overriding_options=overrides)
             for name, kind in TOPICS.items()
         }
         self._second_thread = ThreadPoolExecutor(1)
@@ -65,11 +65,11 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
 
     def _take_colour(self, image: Any) -> None:
         self._health.record("colour")
-        self._pairer.add_colour(_stamp(image), image)
+        self._pairer.add_colour(stamp_of(image), image)
 
     def _take_depth(self, image: Any) -> None:
         self._health.record("depth")
-        self._pairer.add_depth(_stamp(image), image)
+        self._pairer.add_depth(stamp_of(image), image)
 
     def _hand_over(self, colour: Any, depth: Any) -> None:
         self._health.record("pair")
@@ -91,8 +91,7 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
 
     def _complete(self, capture: Capture) -> Products:
         settings = self._live.settings
-        header = Header(stamp=capture.depth.header.stamp, frame_id=capture.colour.header.frame_id)
-        find_pose = partial(self._transforms.find, stamp=header.stamp)
+        find_pose = partial(self._transforms.find, stamp=capture.depth.header.stamp)
         self._check_registration_is_known(capture)
         rgb, metres = read_frame(capture, settings, find_pose, self._helpers.view)
         self._completer.min_valid_fraction = settings.min_valid_fraction
@@ -107,14 +106,11 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
                 f"the sensor is blind: under {settings.min_valid_fraction:.1%} of {self._depth.topic} is measured. "
                 "Check for a covered lens; for a sparse sensor, set min_valid_fraction to 0",
             )
-        return Products(header, rgb, completion, capture.colour_info, settings, self._helpers, find_pose)
+        return Products(capture, rgb, completion, settings, self._helpers, find_pose)
 
     def _check_registration_is_known(self, capture: Capture) -> None:
-        frames = capture.depth.header.frame_id, capture.colour.header.frame_id
-        missing = [info for info in (self._colour_info, self._depth_info) if info.latest is None]
-        if frames[0] == frames[1] or not missing:
+        if not (doubt := capture.registration_doubt()):
             return
-        doubt = f"depth is in the frame {frames[0]!r} and colour in {frames[1]!r}, and {missing[0].topic} is silent"
         if self._depth_info.is_offered():
             raise NTransError(f"{doubt}: both camera_infos are needed to register them")
         self._health.warning("frames", f"{doubt}: the result is right only if the driver aligns depth to colour")
@@ -125,7 +121,7 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
         def publish(topics: Container[str]) -> None:
             for name in filter(topics.__contains__, wanted):
                 try:
-                    self._outputs[name].publish(getattr(products, name)())
+                    self._outputs[name].publish(products.make(name))
                 except NTransError as error:
                     self._health.warning(name, f"cannot publish {name}: {error}")
 
@@ -152,10 +148,6 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
                 "synchronise the driver's streams, or set the parameter slop",
             )
         self._health.publish()
-
-
-def _stamp(message: Any) -> int:
-    return max(0, int(message.header.stamp.sec * 10**9 + message.header.stamp.nanosec))
 
 
 def spin(ros_arguments: list[str]) -> None:

@@ -1,6 +1,6 @@
 """The settings as ROS parameters."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
@@ -15,13 +15,13 @@ class Parameters:
     """Declares a parameter for each setting. `settings` is replaced whole when a live one changes."""
 
     def __init__(self, node: Node) -> None:
-        self.settings = _changed(Settings(), {setting.name: _declare(node, setting) for setting in fields(Settings)})
+        self.settings = Settings().changed({setting.name: _declare(node, setting) for setting in fields(Settings)})
         node.add_on_set_parameters_callback(self._change)
 
     def _change(self, parameters: list[Any]) -> SetParametersResult:
         ours = {parameter.name: parameter.value for parameter in parameters if hasattr(Settings, parameter.name)}
         try:
-            self.settings = _changed(self.settings, ours)
+            self.settings = self.settings.changed(ours)
         except NTransError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
@@ -40,12 +40,3 @@ def _declare(node: Node, setting: Any) -> object:
         return node.declare_parameter(setting.name, setting.default, descriptor).value
     except InvalidParameterValueException as error:
         raise NTransError(f"the parameter {setting.name} must be from {low:g} to {high:g}") from error
-
-
-def _changed(settings: Settings, values: dict[str, Any]) -> Settings:
-    for name, value in values.items():
-        kind = type(getattr(Settings, name))
-        if type(value) is not kind and (type(value), kind) != (int, float):
-            raise NTransError(f"the parameter {name} must be of type {kind.__name__}, not {value!r}")
-        values[name] = kind(value)
-    return replace(settings, **values)

@@ -19,8 +19,8 @@ from std_msgs.msg import Header
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
-from ntrans_ros.messages.images import fill_image
-from ntrans_ros.node.products import TOPICS
+from ntrans_ros.messages.products import TOPICS
+from ntrans_ros.node.building import image_message, message_type
 from ntrans_ros.node.transport import local_discovery, make_room_for_images
 
 FRAME_ID = "camera_color_optical_frame"
@@ -94,7 +94,7 @@ class NodeProbe:
             self.latest[name] = message
             self.arrivals[name][Time.from_msg(message.header.stamp).nanoseconds] = time.monotonic()
 
-        self.node.create_subscription(TOPICS[name], f"ntrans/{name}", keep, qos)
+        self.node.create_subscription(message_type(TOPICS[name]), f"ntrans/{name}", keep, qos)
 
     def _keep_report(self, message: DiagnosticArray) -> None:
         if message.status[0].name == f"{self.node.get_namespace()}/ntrans":
@@ -148,7 +148,7 @@ class NodeProbe:
 
     def stream(self, frames: Sequence[tuple[Array, Array]], *, count: int, rate: float) -> Stream:
         """Send `count` frames at a steady rate, once the node is answering."""
-        pairs = [(fill_image(Image(), rgb), fill_image(Image(), depth)) for rgb, depth in frames]
+        pairs = [(image_message(rgb), image_message(depth)) for rgb, depth in frames]
         self.exchange(*pairs[0])
         self.wait(0.3)
         started, sent = time.monotonic(), {}

@@ -32,5 +32,4 @@ class Transforms:
             found = buffer.lookup_transform(parent, child, Time.from_msg(stamp), patience).transform
         except self._tf2.TransformException:
             return None
-        at, turn = found.translation, found.rotation
-        return Pose.parse(f"{at.x} {at.y} {at.z} {turn.x} {turn.y} {turn.z} {turn.w}")
+        return Pose.from_transform(found)

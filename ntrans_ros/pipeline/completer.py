@@ -2,8 +2,11 @@
 
 import math
 import os
+import threading
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,6 +46,7 @@ class Completer:
         self.device = str(chosen)
         self.model = FrameModel(load_weights(Path(weights or SHIPPED_WEIGHTS))[0], noise).to(chosen)
         self.min_valid_fraction = min_valid_fraction
+        self._building = threading.Lock()
         self._engines = lru_cache(maxsize=4)(partial(_build_engine, self.model, threads))
 
     @classmethod
@@ -60,9 +64,10 @@ class Completer:
         """A line for the user: which device was chosen, and why."""
         return f"running on {self.device}, because {self.device_reason}"
 
-    def engine(self, shape: tuple[int, int]) -> Engine:
-        """The fast path for frames of this height and width."""
-        return self._engines(shape)
+    def engine(self, shape: tuple[int, ...]) -> Engine:
+        """The fast path for frames of this height and width, or for batches of this shape."""
+        with self._building:
+            return self._engines(shape)
 
     def complete(
         self,
@@ -76,9 +81,22 @@ class Completer:
 
         `camera` gives the result 3D points. Under the mask `remove`, the result is the depth behind the object.
         """
+        frame = self._prepare(rgb, depth, remove)
+        camera = None if camera is None else as_camera(camera)
+        return frame.finish(None if frame.blind else self.engine(frame.metres.shape)(frame.rgb, frame.metres), camera)
+
+    def complete_batch(self, pairs: Sequence[tuple[Array, Array]]) -> list[Completion]:
+        """`complete` for several pairs of one size in one pass, which is faster on a GPU."""
+        frames = [self._prepare(rgb, depth, None) for rgb, depth in pairs]
+        if len({frame.metres.shape for frame in frames}) != 1:
+            raise NTransError("a batch needs at least one frame, and its colour images must be of one size")
+        metres = np.stack([frame.metres for frame in frames])
+        maps = self.engine(metres.shape)(np.stack([frame.rgb for frame in frames]), metres)
+        return [frame.finish([batch[place] for batch in maps], None) for place, frame in enumerate(frames)]
+
+    def _prepare(self, rgb: Array, depth: Array, remove: Array | None) -> "_Prepared":
         rgb, depth = np.asarray(rgb), np.asarray(depth)
         shape = _checked_shape(rgb, depth)
-        camera = None if camera is None else as_camera(camera)
         metres = resize_depth(to_metres(depth), shape)
         if remove is not None:
             rgb, metres = hide_object(rgb, metres, np.asarray(remove))
@@ -86,15 +104,8 @@ class Completer:
         out_of_range = np.flatnonzero(np.isinf(metres) if depth.dtype.kind == "f" else False)
         infinities = metres.flat[out_of_range]
         metres.flat[out_of_range] = 0
-        if self._is_blind(measured, min(depth.size, measured.size)):
-            measured[...] = False
-            maps = [np.full(shape, value, np.float32) for value in (math.nan, math.inf, 1)]
-        else:
-            maps = self.engine(shape)(np.ascontiguousarray(rgb), metres)
-        completed, uncertainty, indeterminacy = maps
-        completed.flat[out_of_range] = infinities
-        uncertainty.flat[out_of_range] = math.inf
-        return Completion(completed, uncertainty, indeterminacy, measured, camera)
+        blind = self._is_blind(measured, min(depth.size, measured.size))
+        return _Prepared(np.ascontiguousarray(rgb), metres, measured, blind, out_of_range, infinities)
 
     def _is_blind(self, measured: Array, pixels: int) -> bool:
         """`pixels` is the sensor's count: an enlarged depth image holds no more readings than it did before."""
@@ -102,10 +113,30 @@ class Completer:
         return readings < max(MIN_MEASURED_PIXELS, self.min_valid_fraction * pixels)
 
 
-def _build_engine(model: FrameModel, threads: int, shape: tuple[int, int]) -> Engine:
+class _Prepared(NamedTuple):
+    """A frame as an engine takes it, and REP 117's infinities, which were taken out of it."""
+
+    rgb: Array
+    metres: Array
+    measured: Array
+    blind: bool
+    out_of_range: Array
+    infinities: Array
+
+    def finish(self, maps: list[Array] | None, camera: Camera | None) -> Completion:
+        if self.blind or maps is None:
+            self.measured[...] = False
+            maps = [np.full(self.metres.shape, value, np.float32) for value in (math.nan, math.inf, 1)]
+        completed, uncertainty, indeterminacy = maps
+        completed.flat[self.out_of_range] = self.infinities
+        uncertainty.flat[self.out_of_range] = math.inf
+        return Completion(completed, uncertainty, indeterminacy, self.measured, camera)
+
+
+def _build_engine(model: FrameModel, threads: int, shape: tuple[int, ...]) -> Engine:
     if next(model.parameters()).is_cuda:
         return checked_cuda_engine(model, shape)
-    return CpuEngine(to_onnx(model, *shape), threads=threads)
+    return CpuEngine(to_onnx(model, *shape[-2:], *shape[:-2]), threads=threads)
 
 
 def _checked_shape(rgb: Array, depth: Array) -> tuple[int, int]:

@@ -40,16 +40,22 @@ def to_uint16(metres: Array, units_per_metre: float = MILLIMETRES) -> Array:
     return np.where((units > 0) & (units < _SATURATED), units, 0).astype(np.uint16)
 
 
-def resize_depth(metres: Array, shape: tuple[int, int]) -> Array:
-    """Bring registered depth to the colour image's size, without blending surfaces or losing sparse points."""
-    height, width = metres.shape
-    if (height, width) == shape:
-        return metres
+def check_proportions(depth: Array, shape: tuple[int, ...]) -> None:
+    """Refuse depth that cannot be registered to a colour image of this height and width."""
+    height, width = depth.shape
     if abs(width * shape[0] / (height * shape[1]) - 1) > 0.02:
         raise NTransError(
             f"depth is {width}x{height} and colour is {shape[1]}x{shape[0]}: their proportions differ, "
             "so the depth is not registered to the colour image"
         )
+
+
+def resize_depth(metres: Array, shape: tuple[int, int]) -> Array:
+    """Bring registered depth to the colour image's size, without blending surfaces or losing sparse points."""
+    height, width = metres.shape
+    if (height, width) == shape:
+        return metres
+    check_proportions(metres, shape)
     resized: Array = cv2.resize(metres, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     if height > shape[0]:
         rows, columns = np.nonzero(metres)

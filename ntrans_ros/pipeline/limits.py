@@ -1,6 +1,6 @@
 """The frames that we accept."""
 
-from ntrans_ros.errors import NTransError
+from ntrans_ros.errors import NTransError, UnusableStreamError
 
 SMALLEST = (64, 48)
 LARGEST = (4096, 3072)
@@ -12,4 +12,5 @@ def check_size(name: str, height: int, width: int, *, smallest: tuple[int, int] 
     sides = max(height, width), min(height, width)
     if not all(low <= side <= high for low, side, high in zip(smallest, sides, LARGEST, strict=True)):
         limits = " to ".join("{}x{}".format(*size) for size in (smallest, LARGEST))
-        raise NTransError(f"{name} is {width}x{height}, outside the supported {limits}")
+        error = UnusableStreamError if sides[0] > LARGEST[0] or sides[1] > LARGEST[1] else NTransError
+        raise error(f"{name} is {width}x{height}, outside the supported {limits}")

@@ -1,7 +1,8 @@
 """Rigid transforms."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 from ntrans_ros.arrays import Array
@@ -28,10 +29,34 @@ class Pose(NamedTuple):
         rotation = np.eye(3) + 2 * w * cross + 2 * cross @ cross
         return cls(rotation.astype(np.float32), values[:3].astype(np.float32))
 
+    @classmethod
+    def from_transform(cls, transform: Any) -> "Pose":
+        """From anything with the fields of a geometry_msgs/Transform."""
+        at, turn = transform.translation, transform.rotation
+        return cls.parse(f"{at.x} {at.y} {at.z} {turn.x} {turn.y} {turn.z} {turn.w}")
+
+    def text(self) -> str:
+        """What `parse` reads."""
+        turn = cv2.Rodrigues(self.rotation.astype(float))[0].ravel()
+        angle = np.linalg.norm(turn)
+        quaternion = [*(turn * 0.5 * np.sinc(angle / (2 * np.pi))), np.cos(angle / 2)]
+        return " ".join(f"{value:.9g}" for value in (*self.translation, *quaternion))
+
     def apply(self, points: Array) -> Array:
         """3xN points."""
         return np.asarray(np.einsum("ij,jn->in", self.rotation, points) + self.translation[:, None])
 
+    def inverse(self) -> "Pose":
+        """The parent's pose in the child."""
+        return Pose(self.rotation.T, -self.rotation.T @ self.translation)
+
+    def after(self, first: "Pose") -> "Pose":
+        """The pose that applies `first`, and then this one."""
+        return Pose(self.rotation @ first.rotation, self.rotation @ first.translation + self.translation)
+
     def is_identity(self) -> bool:
         """Whether the two frames coincide."""
         return bool(np.allclose(self.rotation, np.eye(3), atol=1e-5) and np.allclose(self.translation, 0, atol=1e-5))
+
+
+IDENTITY = Pose.parse("0 0 0 0 0 0 1")

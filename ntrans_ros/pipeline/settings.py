@@ -1,6 +1,7 @@
 """The settings of a stream of frames. They are the node's parameters."""
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from ntrans_ros.errors import NTransError
@@ -58,3 +59,13 @@ class Settings:
             raise NTransError(f"min_height ({self.min_height}) must be below max_height ({self.max_height})")
         for pose in filter(None, (self.depth_pose, self.camera_pose)):
             Pose.parse(pose)
+
+    def changed(self, values: Mapping[str, Any]) -> "Settings":
+        """A copy with other values, whose names and types are checked. A whole number serves as a float."""
+        kinds: dict[str, Any] = {setting.name: type(setting.default) for setting in fields(self)}
+        for name, value in values.items():
+            if name not in kinds:
+                raise NTransError(f"there is no parameter {name!r}")
+            if type(value) is not kinds[name] and (type(value), kinds[name]) != (int, float):
+                raise NTransError(f"the parameter {name} must be of type {kinds[name].__name__}, not {value!r}")
+        return replace(self, **{name: kinds[name](value) for name, value in values.items()})

@@ -1,4 +1,3 @@
-import array
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,7 +6,7 @@ import pytest
 from ntrans_ros import Camera, NTransError
 from ntrans_ros.messages.camera_info import fill_camera_info
 from ntrans_ros.messages.frames import Capture, read_frame
-from ntrans_ros.messages.images import fill_image
+from ntrans_ros.messages.images import image_fields
 from ntrans_ros.pipeline.pose import Pose
 from ntrans_ros.pipeline.settings import Settings
 
@@ -16,7 +15,7 @@ def edge_column(depth_frame, depth_focal_length, pose, depth_info_shape=(60, 80)
     """Where a step at column 50 of the depth image ends up, for a colour camera with a focal length of 100."""
 
     def image(pixels, frame):
-        return fill_image(SimpleNamespace(data=array.array("B"), header=SimpleNamespace(frame_id=frame)), pixels)
+        return SimpleNamespace(header=SimpleNamespace(frame_id=frame), **image_fields(pixels))
 
     def info(focal_length, shape):
         region = SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0)

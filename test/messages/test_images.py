@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from ntrans_ros import Camera, NTransError
 from ntrans_ros.messages.camera_info import camera_from_message
-from ntrans_ros.messages.images import colour_from_message, depth_from_message, fill_image, plain_view
+from ntrans_ros.messages.images import colour_from_message, depth_from_message, image_fields, plain_view
 
 any_fixture = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -91,7 +91,7 @@ def test_any_message_is_read_or_refused(view, encoding, height, width, step, dat
 
 def test_filling_a_message():
     depth = np.arange(12, dtype=np.float32).reshape(3, 4)[:, ::2]
-    filled = fill_image(SimpleNamespace(data=array.array("B")), depth)
+    filled = SimpleNamespace(**image_fields(depth))
     assert (filled.encoding, filled.step) == ("32FC1", 8)
     assert_array_equal(depth_from_message(filled), depth)
 

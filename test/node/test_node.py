@@ -24,9 +24,10 @@ from sensor_msgs.msg import CameraInfo, Image
 from ntrans_ros import Camera
 from ntrans_ros.messages.camera_info import fill_camera_info
 from ntrans_ros.messages.clouds import POINT
-from ntrans_ros.messages.images import colour_from_message, depth_from_message, fill_image
+from ntrans_ros.messages.images import colour_from_message, depth_from_message
+from ntrans_ros.messages.products import TOPICS
+from ntrans_ros.node.building import image_message
 from ntrans_ros.node.probe import FRAME_ID
-from ntrans_ros.node.products import TOPICS
 from ntrans_ros.pipeline.depth import to_metres, to_uint16
 from ntrans_ros.pipeline.navigation import Navigation
 from ntrans_ros.pipeline.settings import Settings
@@ -39,7 +40,7 @@ def probe(running):
 
 
 def images(rgb, depth):
-    return fill_image(Image(), rgb), fill_image(Image(), depth)
+    return image_message(rgb), image_message(depth)
 
 
 def set_parameter(probe, name, value):

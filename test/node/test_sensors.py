@@ -12,18 +12,19 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 pytest.importorskip("rclpy")
 
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage
 
 from ntrans_ros import Camera
 from ntrans_ros.messages.camera_info import fill_camera_info
-from ntrans_ros.messages.images import depth_from_message, fill_image
+from ntrans_ros.messages.images import depth_from_message
+from ntrans_ros.node.building import image_message
 from ntrans_ros.pipeline.depth import to_metres
 
 CAMERA = Camera(130, 130, 80, 60)
 
 
 def image(pixels, encoding=None, frame=""):
-    message = fill_image(Image(), pixels)
+    message = image_message(pixels)
     message.encoding, message.header.frame_id = encoding or message.encoding, frame
     return message
 

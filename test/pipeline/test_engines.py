@@ -36,7 +36,7 @@ def test_the_cpu_path_agrees_with_float32(completer, photo, size):
 def test_half_precision_agrees_with_float32_on_the_cpu(completer, photo):
     model = HalfPrecisionModel(completer.model)
     for rgb, depth in [*frames(photo, (160, 120)), check_frame((120, 160))]:
-        outputs = list(model(torch.tensor(rgb)[None], torch.tensor(depth)[None, None]).numpy())
+        outputs = list(model(torch.tensor(rgb)[None], torch.tensor(depth)[None, None])[:, 0, 0].numpy())
         assert outputs[0].dtype == np.float32
         assert_close(outputs, EagerEngine(completer.model)(rgb, depth), depth)
 

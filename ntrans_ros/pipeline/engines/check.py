@@ -5,13 +5,13 @@ import numpy as np
 from ntrans_ros.arrays import Array
 
 
-def check_frame(shape: tuple[int, int]) -> tuple[Array, Array]:
-    """A box before a slanted wall, with holes on both and across their edge."""
-    y, x = np.meshgrid(*(np.linspace(0, 1, side, dtype=np.float32) for side in shape), indexing="ij")
+def check_frame(shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """A box before a slanted wall, with holes on both and across their edge. `shape` may be a batch's."""
+    y, x = np.meshgrid(*(np.linspace(0, 1, side, dtype=np.float32) for side in shape[-2:]), indexing="ij")
     box = (abs(x - 0.5) < 0.2) & (abs(y - 0.6) < 0.25)
     rgb = np.where(box[..., None], [170, 60, 40], [150, 160, 170]) * (1 - 0.3 * x[..., None])
     depth = np.where(box, 1.5 + 0.2 * y, 3 / (1 + 0.5 * x)) * (np.sin(17 * x) * np.sin(13 * y) < 0.3)
-    return rgb.astype(np.uint8), depth.astype(np.float32)
+    return np.broadcast_to(rgb, (*shape, 3)).astype(np.uint8, "C"), np.broadcast_to(depth, shape).astype("f4", "C")
 
 
 def disagreement(outputs: list[Array], reference: list[Array], filled: Array) -> str | None:

@@ -4,6 +4,7 @@ import onnxruntime
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.model.frame import INPUT_NAMES
+from ntrans_ros.pipeline.engines import as_batch
 
 
 class CpuEngine:
@@ -19,5 +20,5 @@ class CpuEngine:
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
     def __call__(self, rgb: Array, depth: Array) -> list[Array]:
-        inputs = dict(zip(INPUT_NAMES, (rgb[None], depth[None, None]), strict=True))
-        return [output[0, 0] for output in self._session.run(None, inputs)]
+        inputs = dict(zip(INPUT_NAMES, as_batch(rgb, depth), strict=True))
+        return [output.reshape(depth.shape) for output in self._session.run(None, inputs)]

@@ -32,33 +32,34 @@ class HalfPrecisionModel(nn.Module):
 
     @torch.no_grad()
     def forward(self, rgb: Tensor, depth: Tensor) -> Tensor:
-        """The three outputs as one 3xHxW tensor, so that one copy brings them to the host."""
+        """The three outputs as one 3xNx1xHxW tensor, so that one copy brings them to the host."""
         with torch.autocast(depth.device.type, dtype=torch.float16, cache_enabled=False):
-            return torch.cat(self.model(rgb, depth), dim=1)[0]
+            return torch.stack(self.model(rgb, depth))
 
 
 class CudaGraphEngine:
-    """Runs frames of one size."""
+    """Runs depth of one shape: HxW, or NxHxW for a batch."""
 
-    def __init__(self, model: FrameModel, shape: tuple[int, int]) -> None:
+    def __init__(self, model: FrameModel, shape: tuple[int, ...]) -> None:
         self._device = next(model.parameters()).device
         self._model = HalfPrecisionModel(model)  # the graph reads its weights, so it must stay alive
         self._replaying = threading.Lock()
         self._staged = (
-            torch.zeros(1, *shape, 3, dtype=torch.uint8, pin_memory=True),
-            torch.ones(1, 1, *shape, pin_memory=True),
+            torch.zeros(*shape, 3, dtype=torch.uint8, pin_memory=True),
+            torch.ones(shape, pin_memory=True),
         )
         self._staged_outputs = torch.empty(3, *shape, pin_memory=True)
         with torch.cuda.device(self._device):
             self._inputs = [tensor.to(self._device) for tensor in self._staged]
+            batch = self._inputs[0].view(-1, *shape[-2:], 3), self._inputs[1].view(-1, 1, *shape[-2:])
             self._stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
             self._stream.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(self._stream):
                 for _ in range(3):  # cuDNN and cuBLAS set themselves up on first use, which cannot be captured
-                    self._model(*self._inputs)
+                    self._model(*batch)
             self._graph = torch.cuda.CUDAGraph()
             with torch.cuda.graph(self._graph, stream=self._stream, capture_error_mode="thread_local"):
-                self._outputs = self._model(*self._inputs)
+                self._outputs = self._model(*batch).view(3, *shape)
 
     def __call__(self, rgb: Array, depth: Array) -> list[Array]:
         with self._replaying, torch.cuda.device(self._device), torch.cuda.stream(self._stream):
@@ -71,7 +72,7 @@ class CudaGraphEngine:
             return list(self._staged_outputs.numpy().copy())
 
 
-def checked_cuda_engine(model: FrameModel, shape: tuple[int, int]) -> Engine:
+def checked_cuda_engine(model: FrameModel, shape: tuple[int, ...]) -> Engine:
     """The graph engine if it agrees with eager float32 on a test frame here, and else eager."""
     eager = EagerEngine(model)
     rgb, depth = check_frame(shape)

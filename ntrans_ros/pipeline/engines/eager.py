@@ -4,6 +4,7 @@ import torch
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.model.frame import FrameModel
+from ntrans_ros.pipeline.engines import as_batch
 
 
 class EagerEngine:
@@ -15,5 +16,5 @@ class EagerEngine:
 
     @torch.no_grad()
     def __call__(self, rgb: Array, depth: Array) -> list[Array]:
-        inputs = (torch.tensor(array, device=self._device) for array in (rgb[None], depth[None, None]))
-        return [output[0, 0].cpu().numpy() for output in self._model(*inputs)]
+        inputs = (torch.tensor(array, device=self._device) for array in as_batch(rgb, depth))
+        return [output.reshape(depth.shape).cpu().numpy() for output in self._model(*inputs)]

@@ -1,0 +1,1 @@
+"""Completing the depth in recorded bags, with no ROS installed."""

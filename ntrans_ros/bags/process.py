@@ -1,0 +1,153 @@
+"""Processing one bag, from its path to its results."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain, islice, takewhile
+from pathlib import Path
+from typing import Any
+
+import cv2
+from rosbags.interfaces import QosDurability
+from tqdm import tqdm
+
+from ntrans_ros.bags.bag import Bag, Record, Topic
+from ntrans_ros.bags.completing import Completing
+from ntrans_ros.bags.destination import FINGERPRINT, check_free_space, staged
+from ntrans_ros.bags.discovery import Inputs, find_inputs
+from ntrans_ros.bags.exports import Exports
+from ntrans_ros.bags.job import PREFIX, Job, Summary
+from ntrans_ros.bags.pump import Pump
+from ntrans_ros.bags.reader import open_bag
+from ntrans_ros.bags.realsense import with_sdk_calibration
+from ntrans_ros.bags.static_transforms import StaticTransforms
+from ntrans_ros.bags.writer import new_topic, write_bag
+from ntrans_ros.errors import NTransError, UnusableStreamError
+from ntrans_ros.messages.products import TOPICS
+from ntrans_ros.messages.transports import decode_colour, decode_depth
+from ntrans_ros.pipeline.limits import check_size
+from ntrans_ros.pipeline.pairing import QUEUE_SIZE
+
+_BYTES_PER_PIXEL = {"depth": 4, "uncertainty": 4, "indeterminacy": 4, "points": 20, "preview": 2, "image": 3}
+_PNG_BYTES_PER_PIXEL = 4
+_COMPRESSED_SHARE = 0.5
+_PAIRING_MEMORY = 2**29  # bytes of images that may wait for their partners
+_SAMPLED_MESSAGES = 300
+
+
+def process_bag(job: Job, *, progress: bool = False) -> Summary:
+    """Write the job's results whole, or raise an error and leave none."""
+    cv2.setNumThreads(1)  # frames run side by side
+    with ExitStack() as stack:
+        # The bag is staged first, so it appears last: it is what marks the job as done.
+        target = stack.enter_context(staged(job.target))
+        frames, sheet = (path and stack.enter_context(staged(path)) for path in (job.frames, job.contact_sheet))
+        bag = stack.enter_context(open_bag(job.source, scratch=target.parent.parent))
+        if ours := sorted(topic.name for topic in bag.topics if topic.name.startswith(PREFIX)):
+            raise NTransError(f"{bag.path} already has {ours[0]}: use the bag that it was made from")
+        inputs, span = find_inputs(bag, job.inputs), _span(bag, job)
+        pixels = _frame_pixels(bag, inputs)
+        check_free_space(_room_needed(job, bag, inputs, span, pixels, target, frames))
+
+        settings = with_sdk_calibration(job.settings, bag, str(inputs.rgb), str(inputs.depth))
+        wanted = [name for name in job.outputs if name != "camera_info" or inputs.rgb_info]
+        outputs = {name: new_topic(PREFIX + name, TOPICS[name]) for name in wanted}
+        exports = Exports(job.source.resolve().stem, span, frames=frames, contact_sheet=sheet)
+        completing = Completing(settings, outputs, StaticTransforms(bag).find, exports)
+        summary = Summary(inputs, completing.device)
+        if not inputs.rgb_info:
+            summary.notes["no camera_info belongs to the colour topic, so none is written (see --rgb-info)"] = 1
+
+        originals = [] if job.only_new else bag.topics
+        custom_data = bag.custom_data | {FINGERPRINT: job.fingerprint()}
+        topics = [*originals, *outputs.values()]
+        with write_bag(target, bag, topics, compress=job.compress, custom_data=custom_data) as write:
+            infos = {name: _info_at(bag, name, span[0]) for name in (inputs.rgb_info, inputs.depth_info)}
+            queue_size = max(QUEUE_SIZE, _PAIRING_MEMORY // (4 * pixels))
+            pump = Pump(completing, write, summary, infos=infos, slop=settings.slop, queue_size=min(queue_size, 300))
+            read = originals or [topic for topic in bag.topics if topic.name in inputs]
+            records = chain(_latched_before(bag, originals, span[0]), bag.records(read, *span))
+            started = time.perf_counter()
+            pump.run(_with_progress(records, span, bag.path, shown=progress), keep_originals=not job.only_new)
+            _check_some_were_completed(summary, pump.pairer.offset())
+        exports.finish()
+        summary.seconds = time.perf_counter() - started
+    return summary
+
+
+def _span(bag: Bag, job: Job) -> tuple[int, int]:
+    start = bag.start + round(job.start * 1e9)
+    if start >= bag.end:
+        raise NTransError(f"--start is {job.start:g} s, and {bag.path} lasts {(bag.end - bag.start) / 1e9:.3f} s")
+    return start, bag.end if job.end is None else min(bag.end, bag.start + round(job.end * 1e9) + 1)
+
+
+def _frame_pixels(bag: Bag, inputs: Inputs) -> int:
+    """The colour image's pixels. Decoding a first image of each stream also finds those that cannot be used."""
+    shape: tuple[int, ...] = ()
+    for name, decoder in ((inputs.depth, decode_depth), (inputs.rgb, decode_colour)):
+        fault = None
+        for _, message in islice(bag.messages(name), _SAMPLED_MESSAGES):
+            try:
+                shape = decoder(message).shape
+                break
+            except UnusableStreamError as error:
+                raise UnusableStreamError(f"{name}: {error}") from error
+            except NTransError as error:
+                fault = error
+        else:
+            raise NTransError(f"none of the first images of {name} can be read: {fault}")
+    check_size(f"the colour image in {inputs.rgb}", *shape[:2])
+    return shape[0] * shape[1]
+
+
+def _room_needed(
+    job: Job, bag: Bag, inputs: Inputs, span: tuple[int, int], pixels: int, target: Path, frames: Path | None
+) -> dict[Path, float]:
+    share = (span[1] - span[0]) / (bag.end - bag.start)
+    all_pixels = share * pixels * sum(topic.count for topic in bag.named(inputs.depth))
+    sizes = _BYTES_PER_PIXEL | ({"depth": 2} if job.settings.output_encoding == "16UC1" else {})
+    new = all_pixels * sum(sizes.get(name.rpartition("/")[2], 0) for name in job.outputs)
+    # The file's size says too little of a compressed bag, and the first messages' of one whose messages grow.
+    sampled = sum(topic.count * len(record.data) for topic in bag.topics for record in islice(bag.records([topic]), 1))
+    originals = 0 if job.only_new else share * max(bag.size, sampled)
+    needs = {target.parent.parent: (originals + new) * (_COMPRESSED_SHARE if job.compress else 1)}
+    return needs | ({frames.parent.parent: all_pixels * _PNG_BYTES_PER_PIXEL} if frames else {})
+
+
+def _info_at(bag: Bag, name: str | None, start: int) -> Any:
+    """The CameraInfo in force at the start; or else the first, since some are recorded just after their image."""
+    info = bag.first(name)
+    for _, info in takewhile(lambda item: item[0] < start, bag.messages(name)):  # noqa: B007
+        pass
+    return info
+
+
+def _latched_before(bag: Bag, topics: list[Topic], start: int) -> Iterator[Record]:
+    """What a player of the whole bag would still offer at the start, such as /tf_static."""
+    latched = [
+        topic
+        for topic in topics
+        if topic.name.endswith("tf_static") or any(qos.durability == QosDurability.TRANSIENT_LOCAL for qos in topic.qos)
+    ]
+    return (record._replace(time=start) for record in bag.records(latched, 0, start))
+
+
+def _with_progress(records: Iterator[Record], span: tuple[int, int], path: Path, *, shown: bool) -> Iterator[Record]:
+    layout = "{l_bar}{bar}| {remaining} left"
+    with tqdm(
+        total=span[1] - span[0], desc=path.name, bar_format=layout, leave=False, disable=not shown or None
+    ) as bar:
+        for record in records:
+            bar.update(record.time - span[0] - bar.n)
+            yield record
+
+
+def _check_some_were_completed(summary: Summary, offset: float | None) -> None:
+    if not summary.pairs:
+        apart = f"the last depth is {offset:+.3f} s from the last colour" if offset is not None else "one has no image"
+        raise NTransError(
+            f"no stamps of {summary.inputs.rgb} and {summary.inputs.depth} match ({apart}): try -p slop:=SECONDS"
+        )
+    if not summary.completed:
+        raise NTransError(f"every pair was {next(note for note in summary.notes if note.startswith('not completed'))}")

@@ -1,0 +1,104 @@
+"""Writing a rosbag2 folder."""
+
+import re
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from io import StringIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rosbags.interfaces import (
+    Connection,
+    ConnectionExtRosbag2,
+    MessageDefinition,
+    MessageDefinitionFormat,
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+from rosbags.rosbag2.metadata import dump_qos_v8, dump_qos_v9
+from ruamel.yaml import YAML
+
+from ntrans_ros.bags.bag import Bag, Record, Topic
+from ntrans_ros.bags.types import STANDARD, sensor_type
+from ntrans_ros.errors import NTransError
+
+_UNSET = QosTime(0, 0)
+_AS_THE_NODE = Qos(
+    QosHistory.KEEP_LAST,
+    5,
+    QosReliability.RELIABLE,
+    QosDurability.VOLATILE,
+    _UNSET,
+    _UNSET,
+    QosLiveliness.AUTOMATIC,
+    _UNSET,
+    avoid_ros_namespace_conventions=False,
+)
+
+
+def new_topic(name: str, kind: str) -> Topic:
+    """A topic of a type in sensor_msgs."""
+    type_name = sensor_type(kind)
+    definition = MessageDefinition(MessageDefinitionFormat.MSG, STANDARD.generate_msgdef(type_name, ros_version=2)[0])
+    return Topic(name, type_name, definition, STANDARD.hash_rihs01(type_name), [_AS_THE_NODE])
+
+
+@contextmanager
+def write_bag(
+    folder: Path, like: Bag, topics: Iterable[Topic], *, compress: bool, custom_data: Mapping[str, str]
+) -> Iterator[Callable[[Record], None]]:
+    """Make a bag in the storage of `like`. metadata.yaml is written last."""
+    # The library puts the path into an SQLite URI without quoting it.
+    name = re.sub(r"[?#%]", "_", folder.name)
+    with TemporaryDirectory() as links:
+        Path(links, "link").symlink_to(folder.parent.resolve())
+        # Humble cannot parse version 9, and every later distribution reads version 8.
+        writer = Writer(
+            Path(links, "link", name),
+            version=9 if like.version >= 9 else 8,
+            storage_plugin=StoragePlugin[like.storage.upper()],
+        )
+        if compress:  # rosbag2 refuses an MCAP file whose messages are compressed one by one
+            mode = CompressionMode.STORAGE if like.storage == "mcap" else CompressionMode.MESSAGE
+            writer.set_compression(mode, CompressionFormat.ZSTD)
+        writer.custom_data.update(custom_data)
+        try:
+            with writer:
+                connections = {topic: _connect(writer, topic) for topic in topics}
+                yield lambda record: writer.write(connections[record.topic], record.time, record.data)
+        except sqlite3.Error as error:
+            raise NTransError(f"cannot write the new bag: {error}") from error
+    folder.with_name(name).rename(folder)
+
+
+def _connect(writer: Writer, topic: Topic) -> Connection:
+    """`Writer.add_connection` demands a definition and a hash, which a custom type from Humble lacks."""
+    assert writer.storage
+    profiles = ConnectionExtRosbag2("cdr", topic.qos)
+    definition = topic.definition if topic.definition.data else MessageDefinition(MessageDefinitionFormat.MSG, "")
+    number = len(writer.connections) + 1
+    connection = Connection(number, topic.name, topic.type, definition, topic.type_hash, 0, profiles, writer)
+    needs_schema = (
+        topic.definition.format != MessageDefinitionFormat.NONE or writer.storage_plugin == StoragePlugin.MCAP
+    )
+    if needs_schema and topic.type not in writer.added_types:
+        writer.storage.add_msgtype(connection)
+        writer.added_types.add(topic.type)
+    writer.storage.add_connection(connection, _qos_text(topic.qos, writer.version))
+    writer.connections.append(connection)
+    writer.counts[number] = 0
+    return connection
+
+
+def _qos_text(qos: list[Qos], version: int) -> str:
+    if version < 9:
+        return dump_qos_v8(qos)
+    text = StringIO()
+    YAML(typ="safe").dump(dump_qos_v9(qos), text)
+    return text.getvalue().strip()
