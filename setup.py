@@ -14,7 +14,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
-    package_data={PACKAGE: ["py.typed", "node/fastdds.xml", "weights/*.safetensors"]},
+    package_data={PACKAGE: ["py.typed", "evaluation/report.html", "node/fastdds.xml", "weights/*.safetensors"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),
@@ -36,7 +36,7 @@ setup(
         "bags": [ROSBAGS],
         "cluster": [ROSBAGS, "distributed>=2024.1"],
         "train": ["h5py", "huggingface_hub", "matplotlib>=3.5", "omegaconf>=2.3", "pyyaml"],
-        "eval": ["scipy>=1.8"],
+        "eval": ["jinja2>=3", "matplotlib>=3.5", "scikit-image>=0.19", "scipy>=1.8"],
         "demo": ["scikit-image>=0.19"],
         # Third-party builds of rclpy, for machines without ROS.
         "ros": [

@@ -15,11 +15,8 @@ _HOW_TO_GET = {
     "rclpy": "source a ROS 2 installation, or install the extra ntrans_ros[ros]",
     **dict.fromkeys(("rosbags", "ruamel", "lz4"), "install the extra ntrans_ros[bags]"),
     "distributed": "install the extra ntrans_ros[cluster]",
-    "scipy": "install the extra ntrans_ros[eval]",
-    "skimage": "install the extra ntrans_ros[demo]",
-    **dict.fromkeys(
-        ("h5py", "huggingface_hub", "matplotlib", "omegaconf", "yaml"), "install the extra ntrans_ros[train]"
-    ),
+    **dict.fromkeys(("jinja2", "matplotlib", "scipy", "skimage"), "install the extra ntrans_ros[eval]"),
+    **dict.fromkeys(("h5py", "huggingface_hub", "omegaconf", "yaml"), "install the extra ntrans_ros[train]"),
 }
 
 
@@ -64,31 +61,33 @@ def _parser() -> argparse.ArgumentParser:
     inference = _Parser(add_help=False, parents=[weights])
     inference.add_argument("--device", default=Settings.device, help="auto (default), cpu, cuda or cuda:N")
     inference.add_argument("--threads", type=int, default=Settings.threads, help="CPU threads (default: %(default)s)")
+    units = _Parser(add_help=False)
+    units.add_argument("--depth-scale", type=float, help="units in a metre (default: 1000 for integers, 1 for floats)")
 
     demo = commands.add_parser("demo", help="run the node on a real photograph")
     demo.add_argument("-o", "--out", type=Path, default=Path("demo.png"), help="the picture (default: %(default)s)")
     demo.add_argument("--camera", action="store_true", help="only publish the photograph, under /demo")
 
-    complete = commands.add_parser("complete", parents=[inference], help="complete one pair of files, or two folders")
+    complete = commands.add_parser(
+        "complete", parents=[inference, units], help="complete one pair of files, or folders"
+    )
     complete.add_argument("rgb", type=Path, metavar="RGB", help="a colour or grey image, or a folder of them")
     complete.add_argument(
-        "depth", type=Path, metavar="DEPTH", help="16-bit PNG or TIFF, float TIFF or .npy; or a folder"
+        "depth",
+        type=Path,
+        nargs="?",
+        metavar="DEPTH",
+        help="16-bit PNG or TIFF, float TIFF or .npy; or a folder. Without it, depth is estimated from colour alone",
     )
     complete.add_argument("-o", "--out", type=Path, required=True, help="the folder for the results")
-    complete.add_argument(
-        "--depth-scale", type=float, help="units in a metre (default: 1000 for integers, 1 for floats)"
-    )
+    complete.add_argument("--remove", type=Path, metavar="MASK", help="an image that marks an object; or a folder")
     complete.add_argument("--overwrite", action="store_true", help="replace earlier results")
 
     _add_bag_options(commands.add_parser("bag", parents=[weights], help="complete the depth in recorded bags"))
 
     commands.add_parser("node", help="run the ROS 2 node; takes --ros-args")
 
-    evaluate = commands.add_parser("eval", parents=[inference], help="score data sets that have raw/ and depth/")
-    evaluate.add_argument("data", type=Path, nargs="+", metavar="DATA")
-    evaluate.add_argument("--baselines", action="store_true", help="also score the nearest pixel and cv2.inpaint")
-    evaluate.add_argument("--obstacles", action="store_true", help="score the obstacle cloud instead of the depth")
-    evaluate.add_argument("--json", type=Path, help="write every frame's scores here")
+    _add_eval_options(commands.add_parser("eval", parents=[inference, units], help="score depth against the truth"))
 
     train = commands.add_parser("train", help="train or fine-tune; run it again to resume")
     train.add_argument("data", type=Path, nargs="+", metavar="DATA", help="a data set, or a folder of data sets")
@@ -100,6 +99,7 @@ def _parser() -> argparse.ArgumentParser:
     bench.add_argument("--sizes", type=_size, nargs="+", default=[(320, 240), (640, 480), (1280, 720)], metavar="WxH")
     bench.add_argument("--data", type=Path, help="time this data set's frames of those sizes, not generated ones")
     bench.add_argument("--frames", type=int, default=200, help="frames timed in each row (default: %(default)s)")
+    bench.add_argument("--bag", action="store_true", help="also time `ntrans bag`, in the temporary folder")
     bench.add_argument("--node", action="store_true", help="also time the node over DDS, fed at 30 Hz")
 
     export = commands.add_parser("export", parents=[weights], help="write the model as ONNX")
@@ -118,6 +118,7 @@ def _add_bag_options(bag: argparse.ArgumentParser) -> None:
     topics = bag.add_argument_group("input topics (default: found in the bag)")
     for role in ("rgb", "depth", "rgb-info", "depth-info"):
         topics.add_argument(f"--{role}", metavar="TOPIC")
+    topics.add_argument("--mask", metavar="TOPIC", help="objects to remove, for /ntrans/removed/; only if given")
 
     parameters = bag.add_argument_group("the node's parameters")
     parameters.add_argument("--params-file", type=Path, metavar="YAML")
@@ -142,3 +143,19 @@ def _add_bag_options(bag: argparse.ArgumentParser) -> None:
     results.add_argument("--depth-16bit", action="store_true", help="write depth as 16UC1 millimetres")
     results.add_argument("--frames", type=Path, metavar="FOLDER", help="also write PNGs for `ntrans train` and `eval`")
     results.add_argument("--contact-sheet", type=Path, metavar="PNG", help="also write a picture of six frames")
+
+
+def _add_eval_options(evaluate: argparse.ArgumentParser) -> None:
+    evaluate.add_argument("data", type=Path, nargs="+", metavar="DATA", help="a data set, in our layout or iBims-1's")
+    evaluate.add_argument("--task", choices=("complete", "colour", "remove"), default="complete")
+    evaluate.add_argument("--baselines", action="store_true", help="also score the nearest pixel and cv2.inpaint")
+    evaluate.add_argument(
+        "--predictions", type=Path, action="append", default=[], metavar="FOLDER", help="score these, not the model"
+    )
+    evaluate.add_argument("--align", action="store_true", help="align predictions that have no scale")
+    evaluate.add_argument("--robustness", action="store_true", help="also score flipped and recoloured frames")
+    evaluate.add_argument("--no-geometry", action="store_true", help="leave out planes and edges, which are slow")
+    evaluate.add_argument("--obstacles", action="store_true", help="score the obstacle cloud instead of the depth")
+    evaluate.add_argument("--json", type=Path, help="write the means and every frame's scores here")
+    evaluate.add_argument("--html", type=Path, help="write a report with plots and the worst frames here")
+    evaluate.add_argument("--overwrite", action="store_true", help="replace earlier reports")

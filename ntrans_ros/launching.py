@@ -21,6 +21,7 @@ _ARGUMENTS = {
     "depth": ("depth/image", "the depth topic; it may end in /compressedDepth"),
     "camera_info": ("", "the colour camera_info topic; by default the one beside the colour image"),
     "depth_camera_info": ("", "the depth camera_info topic; by default the one beside the depth image"),
+    "mask": ("mask", "a topic that marks objects to remove, for ~/removed"),
     "params_file": ("", "a YAML file of parameters, which override the sensor's"),
     "use_sim_time": ("false", "follow /clock"),
     "start_driver": ("false", "start the camera's driver too, with depth aligned to colour"),
@@ -60,6 +61,7 @@ def _start(context: Any, sensor: dict[str, Any], config: Path) -> list[Any]:
     topics = {
         "rgb/image": rgb,
         "depth/image": depth,
+        "mask": named(given["mask"]),
         "rgb/camera_info": given["camera_info"] or camera_info_beside(rgb),
         "depth/camera_info": given["depth_camera_info"] or camera_info_beside(depth),
     }

@@ -14,7 +14,9 @@ from ntrans_ros.bags.types import BagMessages, encode
 from ntrans_ros.errors import NTransError, UnusableStreamError
 from ntrans_ros.messages.frames import Capture, FindPose, read_frame
 from ntrans_ros.messages.products import Products
+from ntrans_ros.messages.transports import decode_mask
 from ntrans_ros.pipeline.completer import Completer
+from ntrans_ros.pipeline.completion import Completion
 from ntrans_ros.pipeline.settings import Settings
 
 BATCH = {"cpu": 1, "cuda": 8}
@@ -56,9 +58,25 @@ class Completing:
             # A GPU keeps one graph for each shape, so a short batch is filled up.
             completions = self._completer.complete_batch(arrays + arrays[-1:] * (self.batch - len(arrays)))
             for (pair, (rgb, _)), completion in zip(batch, completions, strict=False):
-                products = Products(pair.capture, rgb, completion, self._settings, BagMessages(), self._find_pose)
-                self._make(pair, products, outcomes[pair.number])
+                self._make(pair, self._products(pair, rgb, completion), outcomes[pair.number])
         return list(outcomes.values())
+
+    def remove(self, pair: Pair) -> list[Outcome]:
+        """The outcome of a pair with its mask."""
+        outcome = Outcome()
+        try:
+            rgb, metres = read_frame(pair.capture, self._settings, self._find_pose)
+            completion = self._completer.complete(rgb, metres, remove=decode_mask(pair.capture.mask))
+        except UnusableStreamError:
+            raise
+        except NTransError as error:
+            outcome.notes.append(f"mask not used: {error}")
+        else:
+            outcome.records = self._records(pair, self._products(pair, rgb, completion))
+        return [outcome]
+
+    def _products(self, pair: Pair, rgb: Array, completion: Completion) -> Products:
+        return Products(pair.capture, rgb, completion, self._settings, BagMessages(), self._find_pose)
 
     def _read(self, pair: Pair, outcome: Outcome) -> tuple[Array, Array] | None:
         try:
@@ -77,9 +95,14 @@ class Completing:
         outcome.filled = 1 - np.count_nonzero(measured) / measured.size if measured.any() else 0.0
         if not measured.any():
             outcome.notes.append("the sensor is blind, so the depth is NaN (see the parameter min_valid_fraction)")
+        outcome.records = self._records(pair, products)
+        self.exports.add(pair.number, pair.time, products)
+
+    def _records(self, pair: Pair, products: Products) -> list[Record]:
+        records = []
         for name in filter(self._outputs.__contains__, products.available()):
             try:
-                outcome.records.append(Record(self._outputs[name], pair.time, encode(products.make(name))))
+                records.append(Record(self._outputs[name], pair.time, encode(products.make(name))))
             except NTransError as error:
                 raise UnusableStreamError(f"cannot make {name}: {error}") from error
-        self.exports.add(pair.number, pair.time, products)
+        return records

@@ -56,6 +56,8 @@ class Summary:
     depth_images: int = 0
     colour_images: int = 0
     colour_images_used: int = 0
+    masks: int = 0
+    masks_used: int = 0
     pairs: int = 0
     completed: int = 0
     filled: float = 0.0
@@ -77,4 +79,6 @@ class Summary:
             )
         if unused := self.colour_images - self.colour_images_used:
             lines.append(f"{unused} x colour unpaired: it is not the nearest to any depth image")
+        if unmatched := self.masks - self.masks_used:
+            lines.append(f"{unmatched} x mask unpaired: no pair has its stamp")
         return lines + [f"{count} x {note}" for note, count in self.notes.most_common()]

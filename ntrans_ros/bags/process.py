@@ -23,7 +23,7 @@ from ntrans_ros.bags.realsense import with_sdk_calibration
 from ntrans_ros.bags.static_transforms import StaticTransforms
 from ntrans_ros.bags.writer import new_topic, write_bag
 from ntrans_ros.errors import NTransError, UnusableStreamError
-from ntrans_ros.messages.products import TOPICS
+from ntrans_ros.messages.products import ALL_TOPICS
 from ntrans_ros.messages.transports import decode_colour, decode_depth
 from ntrans_ros.pipeline.limits import check_size
 from ntrans_ros.pipeline.pairing import QUEUE_SIZE
@@ -51,7 +51,7 @@ def process_bag(job: Job, *, progress: bool = False) -> Summary:
 
         settings = with_sdk_calibration(job.settings, bag, str(inputs.rgb), str(inputs.depth))
         wanted = [name for name in job.outputs if name != "camera_info" or inputs.rgb_info]
-        outputs = {name: new_topic(PREFIX + name, TOPICS[name]) for name in wanted}
+        outputs = {name: new_topic(PREFIX + name, ALL_TOPICS[name]) for name in wanted}
         exports = Exports(job.source.resolve().stem, span, frames=frames, contact_sheet=sheet)
         completing = Completing(settings, outputs, StaticTransforms(bag).find, exports)
         summary = Summary(inputs, completing.device)
@@ -61,7 +61,9 @@ def process_bag(job: Job, *, progress: bool = False) -> Summary:
         originals = [] if job.only_new else bag.topics
         custom_data = bag.custom_data | {FINGERPRINT: job.fingerprint()}
         topics = [*originals, *outputs.values()]
-        with write_bag(target, bag, topics, compress=job.compress, custom_data=custom_data) as write:
+        with write_bag(
+            target, topics, storage=bag.storage, version=bag.version, compress=job.compress, custom_data=custom_data
+        ) as write:
             infos = {name: _info_at(bag, name, span[0]) for name in (inputs.rgb_info, inputs.depth_info)}
             queue_size = max(QUEUE_SIZE, _PAIRING_MEMORY // (4 * pixels))
             pump = Pump(completing, write, summary, infos=infos, slop=settings.slop, queue_size=min(queue_size, 300))

@@ -13,6 +13,7 @@ from ntrans_ros.bags.types import decode
 from ntrans_ros.errors import NTransError
 from ntrans_ros.messages.frames import Capture, stamp_of
 from ntrans_ros.pipeline.pairing import Pairer
+from ntrans_ros.pipeline.removal.matching import MaskMatcher
 
 _MOST_WAITING_BYTES = 2**27
 _MOST_WAITING_ITEMS = 20_000
@@ -40,6 +41,7 @@ class Pump:
         """`infos` holds the CameraInfo, or None, that each camera_info topic starts with."""
         self._completing, self._write, self._summary, self._infos = completing, write, summary, infos
         self.pairer: Pairer[Any] = Pairer(self._take_pair, slop=slop, queue_size=queue_size)
+        self._masks = MaskMatcher(self._take_mask, queue_size)
         self._pool = ThreadPoolExecutor(completing.workers)
         self._waiting: deque[Record | tuple[_Batch, int]] = deque()
         self._waiting_bytes = self._waiting_pairs = self._now = 0
@@ -84,6 +86,9 @@ class Pump:
         elif name == inputs.depth:
             self._summary.depth_images += 1
             self.pairer.add_depth(stamp_of(message), message)
+        elif name == inputs.mask:
+            self._summary.masks += 1
+            self._masks.add_mask(stamp_of(message), message)
         else:
             self._infos[name] = message
 
@@ -92,13 +97,23 @@ class Pump:
         infos = self._infos[summary.inputs.rgb_info], self._infos[summary.inputs.depth_info]
         self._completing.exports.announce(summary.pairs, self._now)
         self._waiting.append((batch, len(batch.pairs)))
-        batch.pairs.append(Pair(summary.pairs, self._now, Capture(colour, depth, *infos)))
+        capture = Capture(colour, depth, *infos)
+        batch.pairs.append(Pair(summary.pairs, self._now, capture))
         self._waiting_pairs += 1
         summary.pairs += 1
         summary.colour_images_used += colour is not self._last_colour
         self._last_colour = colour
         if len(batch.pairs) == self._completing.batch:
             self._submit()
+        if summary.inputs.mask:
+            self._masks.add_frame(capture.stamps(), capture)
+
+    def _take_mask(self, capture: Capture, mask: Any) -> None:
+        batch = _Batch()
+        batch.outcomes = self._pool.submit(self._completing.remove, Pair(0, self._now, capture._replace(mask=mask)))
+        self._waiting.append((batch, 0))
+        self._waiting_pairs += 1
+        self._summary.masks_used += 1
 
     def _submit(self) -> Future[list[Outcome]]:
         batch, self._batch = self._batch, _Batch()

@@ -24,7 +24,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from rosbags.rosbag2.metadata import dump_qos_v8, dump_qos_v9
 from ruamel.yaml import YAML
 
-from ntrans_ros.bags.bag import Bag, Record, Topic
+from ntrans_ros.bags.bag import Record, Topic
 from ntrans_ros.bags.types import STANDARD, sensor_type
 from ntrans_ros.errors import NTransError
 
@@ -51,9 +51,15 @@ def new_topic(name: str, kind: str) -> Topic:
 
 @contextmanager
 def write_bag(
-    folder: Path, like: Bag, topics: Iterable[Topic], *, compress: bool, custom_data: Mapping[str, str]
+    folder: Path,
+    topics: Iterable[Topic],
+    *,
+    storage: str,
+    version: int = 8,
+    compress: bool = False,
+    custom_data: Mapping[str, str] | None = None,
 ) -> Iterator[Callable[[Record], None]]:
-    """Make a bag in the storage of `like`. metadata.yaml is written last."""
+    """Make a bag that a reader of metadata `version` can read. metadata.yaml is written last."""
     # The library puts the path into an SQLite URI without quoting it.
     name = re.sub(r"[?#%]", "_", folder.name)
     with TemporaryDirectory() as links:
@@ -61,13 +67,13 @@ def write_bag(
         # Humble cannot parse version 9, and every later distribution reads version 8.
         writer = Writer(
             Path(links, "link", name),
-            version=9 if like.version >= 9 else 8,
-            storage_plugin=StoragePlugin[like.storage.upper()],
+            version=9 if version >= 9 else 8,
+            storage_plugin=StoragePlugin[storage.upper()],
         )
         if compress:  # rosbag2 refuses an MCAP file whose messages are compressed one by one
-            mode = CompressionMode.STORAGE if like.storage == "mcap" else CompressionMode.MESSAGE
+            mode = CompressionMode.STORAGE if storage == "mcap" else CompressionMode.MESSAGE
             writer.set_compression(mode, CompressionFormat.ZSTD)
-        writer.custom_data.update(custom_data)
+        writer.custom_data.update(custom_data or {})
         try:
             with writer:
                 connections = {topic: _connect(writer, topic) for topic in topics}

@@ -2,7 +2,6 @@
 
 import math
 import signal
-import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,8 +16,9 @@ from ntrans_ros.bags.parameters import load_settings
 from ntrans_ros.bags.process import process_bag
 from ntrans_ros.bags.reader import locate
 from ntrans_ros.bags.rosbag2 import METADATA
+from ntrans_ros.commands.common import report_faults
 from ntrans_ros.errors import NTransError
-from ntrans_ros.messages.products import TOPICS
+from ntrans_ros.messages.products import REMOVED_TOPICS, TOPICS
 from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights
 
 _CONNECTING_SECONDS = 10
@@ -45,9 +45,7 @@ def run(options: Namespace) -> None:
                 faults.append(result if str(job.source) in result else f"{job.source}: {result}")
     finally:
         signal.signal(signal.SIGTERM, former)
-    if faults:
-        sys.stderr.writelines(f"ntrans: {fault}\n" for fault in faults[:-1])
-        raise NTransError(faults[-1])
+    report_faults(faults)
 
 
 def _attempt(job: Job, *, progress: bool = False) -> Summary | str:
@@ -96,8 +94,8 @@ def _plan(options: Namespace) -> list[Job]:
         sources[0],
         place(options.out),
         settings,
-        Inputs(*(getattr(options, role, None) for role in Inputs._fields)),
-        tuple(dict.fromkeys(options.outputs)),
+        Inputs(*(getattr(options, role) for role in Inputs._fields)),
+        (*dict.fromkeys(options.outputs), *(REMOVED_TOPICS if options.mask else ())),
         frames=options.frames and place(options.frames),
         contact_sheet=options.contact_sheet and place(options.contact_sheet),
         **{name: getattr(options, name) for name in ("start", "end", "only_new", "compress", "overwrite")},

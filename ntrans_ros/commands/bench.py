@@ -10,14 +10,16 @@ import torch
 
 from ntrans_ros.commands.common import open_completer
 from ntrans_ros.errors import NTransError
-from ntrans_ros.evaluation.latency import Frame, Latency, time_stages, typical_camera
+from ntrans_ros.evaluation.latency import Frame, Latency, time_stages
 from ntrans_ros.files.folders import list_data_set
 from ntrans_ros.files.images import read_colour, read_depth
 from ntrans_ros.messages.camera_info import fill_camera_info
 from ntrans_ros.messages.products import TOPICS
+from ntrans_ros.pipeline.camera import typical_camera
 from ntrans_ros.pipeline.depth import to_metres, to_uint16
 from ntrans_ros.pipeline.engines.check import check_frame
 from ntrans_ros.pipeline.limits import check_size
+from ntrans_ros.pipeline.settings import Settings
 
 _SPARSE_POINTS = 500
 
@@ -38,9 +40,23 @@ def run(options: Namespace) -> None:
         label = f"{f'{width}x{height}':11}{kind:11}"
         for stage, latency in time_stages(completer, frames, options.frames):
             _print_row(label, stage, latency)
+        if options.bag and kind != "sparse":
+            for stage, latency in _time_bags(frames, options):
+                _print_row(label, stage, latency)
         if options.node and kind != "sparse":
             for stage, latency in _time_node(frames, options):
                 _print_row(label, stage, latency)
+
+
+def _time_bags(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, Latency]]:
+    from ntrans_ros.bags.timing import seconds_per_pair
+
+    settings = Settings(options.device, str(options.weights or ""), options.threads)
+    for storage in ("mcap", "sqlite3"):
+        yield (
+            f"bag in {storage}, mean",
+            Latency(1000 * seconds_per_pair(frames, options.frames, settings, storage), math.nan),
+        )
 
 
 def _time_node(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, Latency]]:

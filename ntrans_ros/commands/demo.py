@@ -10,7 +10,7 @@ from skimage.data import stereo_motorcycle
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.evaluation import baselines
-from ntrans_ros.evaluation.metrics import score_frame
+from ntrans_ros.evaluation.metrics import average_errors
 from ntrans_ros.files.images import write_image
 from ntrans_ros.messages.images import depth_from_message
 from ntrans_ros.pipeline.camera import Camera
@@ -38,7 +38,7 @@ def run(options: Namespace) -> None:
     holes = (raw == 0) & (truth > 0)
     print(f"Middlebury's Motorcycle at 640x480, with {holes.mean():.0%} of the pixels hidden. Error there:")
     for name, result in (("ntrans", depth), ("cv2.inpaint", baselines.inpaint(to_metres(raw)))):
-        scores = score_frame(result, None, truth, holes, holes)
+        scores = average_errors(result[holes], truth[holes])
         print(f"  {name:12} REL {scores['rel']:.2%}, RMSE {scores['rmse']:.3f} m")
     print(speed)
     write_image(options.out, side_by_side(rgb, Completion(depth, uncertainty, np.zeros_like(depth), raw > 0)))

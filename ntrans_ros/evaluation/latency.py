@@ -8,7 +8,7 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.evaluation.baselines import inpaint
-from ntrans_ros.pipeline.camera import Camera
+from ntrans_ros.pipeline.camera import typical_camera
 from ntrans_ros.pipeline.completer import Completer
 from ntrans_ros.pipeline.depth import to_metres
 from ntrans_ros.pipeline.engines.eager import EagerEngine
@@ -33,11 +33,6 @@ class Latency(NamedTuple):
         return cls(*(1000 * np.percentile(seconds, [50, 99])).tolist())
 
 
-def typical_camera(shape: tuple[int, ...]) -> Camera:
-    """A lens that sees 63° across, as a Kinect's does."""
-    return Camera(0.82 * shape[1], 0.82 * shape[1], shape[1] / 2, shape[0] / 2)
-
-
 def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> Iterator[tuple[str, Latency]]:
     """Frames are of one size, with depth in uint16 millimetres."""
     shape = frames[0][0].shape[:2]
@@ -52,6 +47,8 @@ def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> It
         ("  units", lambda _, depth: to_metres(depth), frames),
         ("  model", completer.engine(shape), in_metres),
         ("complete with remove", lambda rgb, depth: completer.complete(rgb, depth, remove=mask), frames),
+        ("  and its image", lambda rgb, depth: completer.complete(rgb, depth, remove=mask).image, frames),
+        ("colour alone", lambda rgb, _: completer.complete(rgb, None), frames),
         ("points", lambda *_: completion.points(), frames),
         ("obstacles", lambda *_: Navigation(completion, camera, Settings()).obstacles(), frames),
         ("free space", lambda *_: Navigation(completion, camera, Settings()).free_space(), frames),

@@ -1,23 +1,46 @@
-"""Scores of one frame."""
+"""Scores of one frame that compare depths pixel by pixel."""
 
 import numpy as np
 
 from ntrans_ros.arrays import Array
 
+RANGES = 10  # intervals of 1 m; the last has no end
+_REFERENCE_PLANE = 3.0  # metres
+_LEAST_DEPTH = 1e-3  # stands in for an empty pixel where a logarithm or a ratio is needed
 
-def score_frame(
-    depth: Array, uncertainty: Array | None, truth: Array, scored: Array, filled: Array
-) -> dict[str, float]:
-    """RMSE and REL over the `scored` pixels; AUSE and coverage over the `filled` ones.
 
-    A pixel left empty counts with its whole depth as error.
-    """
-    error = np.abs(np.where(np.isfinite(depth), depth, 0).astype(float) - truth)
-    scores = {"rmse": np.sqrt(np.mean(error[scored] ** 2)), "rel": np.mean(error[scored] / truth[scored])}
-    if uncertainty is not None:
-        scores["ause"] = ause(error[filled], uncertainty[filled])
-        scores["coverage"] = np.mean(error[filled] <= 2 * uncertainty[filled])
+def average_errors(depth: Array, truth: Array) -> dict[str, float]:
+    """Over flat arrays. An empty pixel is 0, so its whole depth counts as error."""
+    error = np.abs(depth - truth.astype(float))
+    log_error = np.abs(np.log(np.maximum(depth, _LEAST_DEPTH) / truth.astype(float)))
+    scores = {
+        "rmse": np.sqrt(np.mean(error**2)),
+        "log_rmse": np.sqrt(np.mean(log_error**2)),
+        "rel": np.mean(error / truth),
+        "squared_rel": np.mean(error**2 / truth),
+        **{f"delta{power}": np.mean(log_error < power * np.log(1.25)) for power in (1, 2, 3)},
+    }
     return {name: float(value) for name, value in scores.items()}
+
+
+def errors_by_range(depth: Array, truth: Array) -> dict[int, dict[str, float]]:
+    """The average errors in each 1 m interval of the truth, by the interval's start."""
+    interval = np.minimum(truth, RANGES).astype(int)
+    return {
+        start: average_errors(depth[interval == start], truth[interval == start])
+        for start in np.unique(interval).tolist()
+    }
+
+
+def directed_errors(depth: Array, truth: Array) -> dict[str, float]:
+    """The shares that are put on the wrong side of a plane 3 m away."""
+    seems_far, is_far = depth > _REFERENCE_PLANE, truth > _REFERENCE_PLANE
+    return {"too_far": float(np.mean(seems_far & ~is_far)), "too_near": float(np.mean(is_far & ~seems_far))}
+
+
+def uncertainty_scores(error: Array, uncertainty: Array) -> dict[str, float]:
+    """How well the uncertainty ranks the errors, and the share of them within two sigma."""
+    return {"ause": ause(error, uncertainty), "coverage": float(np.mean(error <= 2 * uncertainty))}
 
 
 def ause(error: Array, uncertainty: Array) -> float:

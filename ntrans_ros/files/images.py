@@ -11,6 +11,7 @@ from ntrans_ros.errors import NTransError
 from ntrans_ros.pipeline.limits import check_size
 
 _TIFF = (".tif", ".tiff")
+_LOSSY = (".jpg", ".jpeg", ".webp")
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".webp", ".ppm", ".pgm", ".npy", *_TIFF)
 
 
@@ -42,6 +43,16 @@ def read_depth(path: Path) -> Array:
 def read_labels(path: Path) -> Array:
     """HxW class or instance numbers, modulo 256."""
     return _read(path, as_colour=False).astype(np.uint8)
+
+
+def read_mask(path: Path) -> Array:
+    """HxW, marked where the image is not black or, if it has transparent parts, where it is opaque."""
+    pixels = _read(path, as_colour=False)
+    if pixels.shape[2:] in ((2,), (4,)):
+        alpha = pixels[..., -1]
+        pixels = alpha if alpha.min() == 0 else pixels[..., :-1]
+    pixels = pixels.max(axis=2) if pixels.ndim == 3 else pixels
+    return pixels > pixels.max() // 2 if path.suffix.lower() in _LOSSY else pixels
 
 
 def write_image(path: Path, pixels: Array) -> None:

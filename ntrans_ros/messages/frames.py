@@ -28,6 +28,12 @@ class Capture(NamedTuple):
     depth: Any
     colour_info: Any
     depth_info: Any
+    mask: Any = None
+    """An object to remove."""
+
+    def stamps(self) -> tuple[int, int]:
+        """The colour image's and the depth image's."""
+        return stamp_of(self.colour), stamp_of(self.depth)
 
     def registration_doubt(self) -> str | None:
         """Why it cannot be told whether the depth is registered, or None if it can."""

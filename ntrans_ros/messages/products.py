@@ -31,6 +31,8 @@ PIXEL_TOPICS = {
     "points": "PointCloud2",  # last, because receiving it keeps a core busy
 }
 TOPICS = NAVIGATION_TOPICS | PIXEL_TOPICS
+REMOVED_TOPICS = {f"removed/{name}": "Image" for name in ("depth", "uncertainty", "image")}
+ALL_TOPICS = TOPICS | REMOVED_TOPICS
 
 
 class Messages(Protocol):
@@ -56,6 +58,8 @@ class Products:
 
     def available(self) -> list[str]:
         """A blind sensor gives nothing in 3D: an empty cloud would say that the way is free."""
+        if self.capture.mask is not None:  # a removed person is still an obstacle
+            return list(REMOVED_TOPICS)
         blind = not self.completion.measured.any()
         absent = ("PointCloud2", "LaserScan") * blind + ("CameraInfo",) * (self.capture.colour_info is None)
         return [name for name, kind in TOPICS.items() if kind not in absent]
@@ -78,6 +82,9 @@ class Products:
 
     def indeterminacy(self) -> Any:
         return self._image(self.completion.indeterminacy)
+
+    def image(self) -> Any:
+        return self._image(self.completion.image)
 
     def preview(self) -> Any:
         return self._image(side_by_side(self.rgb, self.completion, panel_width=240))

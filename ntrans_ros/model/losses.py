@@ -85,6 +85,17 @@ def training_losses(prediction: Prediction, truth: Tensor, weight: Tensor, share
     }
 
 
+def colour_only_loss(log_depth: Tensor, log_error: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
+    """Relative error, the same after each frame's scale is forgiven, and the uncertainty's likelihood."""
+    error = log_depth - truth
+    shape_error = error - frame_means(error, weight).view(-1, 1, 1, 1)
+    # A truth nearer than a fifth of the estimate would dominate the relative error.
+    relative = error.clamp_max(1.6).expm1().abs()
+    return frame_means(relative + 0.5 * shape_error.abs(), weight).mean() + 0.05 * laplace_loss(
+        log_error, error, weight
+    )
+
+
 def _bins_loss(bins: Bins, truth: Tensor, weight: Tensor) -> Tensor:
     # Neighbouring cells teach nearly the same, and each costs K entries.
     offset, logits, weight = (t[:, :, ::2, ::2] for t in (truth - bins.centre.detach(), bins.logits, weight))

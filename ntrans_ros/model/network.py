@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ntrans_ros.model.architecture import Architecture
+from ntrans_ros.model.colour_only import ColourOnlyHead
 from ntrans_ros.model.corrections import CORRECTIONS
 from ntrans_ros.model.decoder import AnchoredStage, ContextStage, Estimate
 from ntrans_ros.model.evidence import coarse_evidence, fine_evidence
@@ -53,6 +54,7 @@ class NTransNet(nn.Module):
             CORRECTIONS[architecture.correction](width, OrdinalScale(architecture.bins, span))
             for width, span in zip((width16, width8, width4), _ORDINAL_SPANS, strict=True)
         )
+        self.colour_only = ColourOnlyHead()
         # A Laplace distribution's ratio, until training calibrates it.
         self.register_buffer("sigma_per_error", torch.tensor(2**0.5))
 
@@ -85,3 +87,12 @@ class NTransNet(nn.Module):
         completed, log_error = self.stride1(at2._replace(spread=at2.spread + 0.5 * enlarge(at4.spread)), depth, known)
         stages = [at16, at8, at4, at2] if self.architecture.multi_scale else [at4]
         return Prediction(completed + level, log_error, depth_sets, level, stages)
+
+    def from_colour(self, colour: Tensor) -> tuple[Tensor, Tensor]:
+        """The colour-only head's answer for whole views. Training it leaves the encoder as it is."""
+        encoder, training = self.encoder.colour, self.training
+        with torch.no_grad():
+            features = encoder.eval()(as_features(colour))
+        encoder.train(training)
+        answer: tuple[Tensor, Tensor] = self.colour_only(features)
+        return answer

@@ -9,13 +9,18 @@ from torch.nn import functional
 from ntrans_ros.model.architecture import STRIDE
 from ntrans_ros.model.layers import enlarge, is_positive, pool_known, repeat
 
-_WORKING_PIXELS = 110_000  # 640x480 and 848x480 are halved; 1280x720 is divided by three
+_WORKING_PIXELS = 40_000  # 320x240 stays; 640x480 and 848x480 are divided by three, and 1280x720 by five
 _SAME_SURFACE = 0.01  # in log depth
 
 
 def reduction_factor(height: int, width: int) -> int:
     """The whole number that a frame's sides are divided by."""
-    return math.ceil(math.sqrt(height * width / _WORKING_PIXELS))
+    return max(1, round(math.sqrt(height * width / _WORKING_PIXELS)))
+
+
+def normalise_colour(levels: Tensor) -> Tensor:
+    """By ImageNet's mean and deviation, which the colour encoder was first trained with."""
+    return (levels - 114.5) / 57.6
 
 
 def reduce_depth(depth: Tensor, factor: int) -> tuple[Tensor, Tensor]:
@@ -31,9 +36,7 @@ def reduce_frame(rgb: Tensor, depth: Tensor, factor: int) -> tuple[Tensor, Tenso
     padding = (0, -width % (factor * STRIDE), 0, -height % (factor * STRIDE))
     if any(padding):
         colour, depth = functional.pad(colour, padding, mode="replicate"), functional.pad(depth, padding)
-    # ImageNet's mean and deviation, which the colour encoder was first trained with.
-    colour = (functional.avg_pool2d(colour, factor) - 114.5) / 57.6
-    return (colour, *reduce_depth(depth, factor))
+    return (normalise_colour(functional.avg_pool2d(colour, factor)), *reduce_depth(depth, factor))
 
 
 def enlarge_depth(log_depth: Tensor, factor: int) -> Tensor:

@@ -15,19 +15,23 @@ from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CameraInfo, Image
 
+from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
-from ntrans_ros.messages.frames import Capture, read_frame, stamp_of
-from ntrans_ros.messages.products import NAVIGATION_TOPICS, PIXEL_TOPICS, TOPICS, Products
+from ntrans_ros.messages.frames import Capture, FindPose, read_frame, stamp_of
+from ntrans_ros.messages.products import ALL_TOPICS, NAVIGATION_TOPICS, PIXEL_TOPICS, Products
+from ntrans_ros.messages.transports import decode_mask
 from ntrans_ros.node.building import message_type
 from ntrans_ros.node.health import WINDOW, Health
 from ntrans_ros.node.helpers import choose_helpers
 from ntrans_ros.node.inputs import Input
 from ntrans_ros.node.parameters import Parameters
+from ntrans_ros.node.removal import Removal
 from ntrans_ros.node.running import ros_running
 from ntrans_ros.node.transforms import Transforms
 from ntrans_ros.node.worker import Worker
 from ntrans_ros.pipeline.completer import Completer
 from ntrans_ros.pipeline.pairing import Pairer
+from ntrans_ros.pipeline.settings import Settings
 
 _QUEUE_DEPTH = 5
 
@@ -49,10 +53,11 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
         overrides = QoSOverridingOptions.with_default_policies()
         self._outputs = {  # reliable, which serves both kinds of subscriber
             name: self.create_publisher(message_type(kind), f"~/{name}", _QUEUE_DEPTH, qos_overriding_options=overrides)
-            for name, kind in TOPICS.items()
+            for name, kind in ALL_TOPICS.items()
         }
         self._second_thread = ThreadPoolExecutor(1)
-        self.worker: Worker[tuple[float, Any, Any]] = Worker(self._process, max_rate=settings.max_rate)
+        self.worker: Worker[tuple[float, Capture]] = Worker(self._process, max_rate=settings.max_rate)
+        self.removal = Removal(self, self._outputs, self._remove, max_rate=settings.max_rate)
         self._pairer: Pairer[Any] = Pairer(self._hand_over, slop=settings.slop, synchroniser=self._helpers.synchroniser)
         self._colour_info = Input(self, CameraInfo, "rgb/camera_info")
         self._depth_info = Input(self, CameraInfo, "depth/camera_info")
@@ -73,27 +78,45 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
 
     def _hand_over(self, colour: Any, depth: Any) -> None:
         self._health.record("pair")
-        if self.worker.submit((time.monotonic(), colour, depth)):
+        capture = Capture(colour, depth, self._colour_info.latest, self._depth_info.latest)
+        if self.worker.submit((time.monotonic(), capture)):
             self._health.record("dropped")
+        self.removal.take_frame(capture)
 
-    def _process(self, job: tuple[float, Any, Any]) -> None:
-        paired_at, colour, depth = job
+    def _process(self, job: tuple[float, Capture]) -> None:
+        paired_at, capture = job
         try:
-            self._publish(self._complete(Capture(colour, depth, self._colour_info.latest, self._depth_info.latest)))
+            self._publish(self._complete(capture))
             self._health.record("output", time.monotonic() - paired_at)
-        except NTransError as error:
-            self._health.record("refused")
-            self._health.error("input", str(error))
         except Exception as error:  # one bad frame must not end the thread
             self._health.record("refused")
-            if rclpy.ok():
-                self._health.error("failure", f"a frame failed: {error}\n{traceback.format_exc()}")
+            self._report_fault("input", error)
+
+    def _remove(self, capture: Capture) -> None:
+        try:
+            settings, find_pose = self._live.settings, self._poses_at(capture)
+            rgb, metres = self._read(capture, settings)
+            completion = self._completer.complete(rgb, metres, remove=decode_mask(capture.mask))
+            self._publish(Products(capture, rgb, completion, settings, self._helpers, find_pose))
+        except Exception as error:
+            self._report_fault("mask", error)
+
+    def _report_fault(self, kind: str, error: Exception) -> None:
+        if isinstance(error, NTransError):
+            self._health.error(kind, str(error))
+        elif rclpy.ok():
+            self._health.error("failure", f"a frame failed: {error}\n{traceback.format_exc()}")
+
+    def _poses_at(self, capture: Capture) -> FindPose:
+        return partial(self._transforms.find, stamp=capture.depth.header.stamp)
+
+    def _read(self, capture: Capture, settings: Settings) -> tuple[Array, Array]:
+        self._check_registration_is_known(capture)
+        return read_frame(capture, settings, self._poses_at(capture), self._helpers.view)
 
     def _complete(self, capture: Capture) -> Products:
-        settings = self._live.settings
-        find_pose = partial(self._transforms.find, stamp=capture.depth.header.stamp)
-        self._check_registration_is_known(capture)
-        rgb, metres = read_frame(capture, settings, find_pose, self._helpers.view)
+        settings, find_pose = self._live.settings, self._poses_at(capture)
+        rgb, metres = self._read(capture, settings)
         self._completer.min_valid_fraction = settings.min_valid_fraction
         started = time.monotonic()
         completion = self._completer.complete(rgb, metres)
@@ -126,7 +149,7 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
                     self._health.warning(name, f"cannot publish {name}: {error}")
 
         if products.settings.threads == 1 or NAVIGATION_TOPICS.keys().isdisjoint(wanted):
-            publish(TOPICS)
+            publish(ALL_TOPICS)
             return
         navigation = self._second_thread.submit(publish, NAVIGATION_TOPICS)  # inference has left its core free
         publish(PIXEL_TOPICS)
@@ -135,6 +158,7 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
     def _follow_publishers(self) -> None:
         for subscription in (self._colour_info, self._depth_info, self._colour, self._depth):
             subscription.follow_publishers()
+        self.removal.follow_publishers()
 
     def _report(self) -> None:
         streams = {"colour": self._colour, "depth": self._depth}
@@ -159,4 +183,5 @@ def spin(ros_arguments: list[str]) -> None:
             rclpy.spin(node)
         finally:
             node.worker.stop()
+            node.removal.worker.stop()
             node.destroy_node()

@@ -19,7 +19,7 @@ from std_msgs.msg import Header
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
-from ntrans_ros.messages.products import TOPICS
+from ntrans_ros.messages.products import ALL_TOPICS
 from ntrans_ros.node.building import image_message, message_type
 from ntrans_ros.node.transport import local_discovery, make_room_for_images
 
@@ -94,7 +94,7 @@ class NodeProbe:
             self.latest[name] = message
             self.arrivals[name][Time.from_msg(message.header.stamp).nanoseconds] = time.monotonic()
 
-        self.node.create_subscription(message_type(TOPICS[name]), f"ntrans/{name}", keep, qos)
+        self.node.create_subscription(message_type(ALL_TOPICS[name]), f"ntrans/{name}", keep, qos)
 
     def _keep_report(self, message: DiagnosticArray) -> None:
         if message.status[0].name == f"{self.node.get_namespace()}/ntrans":

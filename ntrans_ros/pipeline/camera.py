@@ -44,6 +44,11 @@ class Camera:
         return cv2.merge(self.coordinates(depth))
 
 
+def typical_camera(shape: tuple[int, ...]) -> Camera:
+    """A lens that sees 63° across, as a Kinect's does."""
+    return Camera(0.82 * shape[1], 0.82 * shape[1], shape[1] / 2, shape[0] / 2)
+
+
 def as_camera(intrinsics: Camera | Array | tuple[float, ...]) -> Camera:
     """A camera from itself, from (fx, fy, cx, cy), or from a 3x3 matrix."""
     if isinstance(intrinsics, Camera):

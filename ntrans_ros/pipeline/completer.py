@@ -4,6 +4,7 @@ import math
 import os
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,8 @@ from ntrans_ros.errors import NTransError
 from ntrans_ros.model.export import to_onnx
 from ntrans_ros.model.frame import FrameModel
 from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights
-from ntrans_ros.pipeline.camera import Camera, as_camera
+from ntrans_ros.pipeline.camera import Camera, as_camera, typical_camera
+from ntrans_ros.pipeline.colour_only import depth_from_colour
 from ntrans_ros.pipeline.completion import Completion
 from ntrans_ros.pipeline.depth import is_measured, resize_depth, to_metres
 from ntrans_ros.pipeline.device import choose_device
@@ -23,7 +25,9 @@ from ntrans_ros.pipeline.engines import Engine
 from ntrans_ros.pipeline.engines.cpu import CpuEngine
 from ntrans_ros.pipeline.engines.cuda import checked_cuda_engine
 from ntrans_ros.pipeline.limits import MIN_MEASURED_PIXELS, check_size
-from ntrans_ros.pipeline.removal import hide_object
+from ntrans_ros.pipeline.removal.background import restore_background
+from ntrans_ros.pipeline.removal.hiding import hide_object
+from ntrans_ros.pipeline.removal.painting import paint_out
 from ntrans_ros.pipeline.settings import Settings
 
 
@@ -72,7 +76,7 @@ class Completer:
     def complete(
         self,
         rgb: Array,
-        depth: Array,
+        depth: Array | None,
         *,
         camera: Camera | Array | tuple[float, ...] | None = None,
         remove: Array | None = None,
@@ -80,10 +84,14 @@ class Completer:
         """Fill the holes in `depth` (uint16 millimetres or float metres), guided by `rgb` (HxWx3 uint8).
 
         `camera` gives the result 3D points. Under the mask `remove`, the result is the depth behind the object.
+        With None for `depth`, all of it is estimated from the colour.
         """
-        frame = self._prepare(rgb, depth, remove)
         camera = None if camera is None else as_camera(camera)
-        return frame.finish(None if frame.blind else self.engine(frame.metres.shape)(frame.rgb, frame.metres), camera)
+        if depth is None:
+            return self._from_colour(np.asarray(rgb), camera, remove)
+        frame = self._prepare(rgb, depth, remove)
+        result = frame.finish(None if frame.blind else self.engine(frame.metres.shape)(frame.rgb, frame.metres), camera)
+        return result if frame.hidden is None else _with_background(result, frame.rgb, frame.hidden)
 
     def complete_batch(self, pairs: Sequence[tuple[Array, Array]]) -> list[Completion]:
         """`complete` for several pairs of one size in one pass, which is faster on a GPU."""
@@ -98,14 +106,21 @@ class Completer:
         rgb, depth = np.asarray(rgb), np.asarray(depth)
         shape = _checked_shape(rgb, depth)
         metres = resize_depth(to_metres(depth), shape)
+        hidden = None
         if remove is not None:
-            rgb, metres = hide_object(rgb, metres, np.asarray(remove))
+            rgb, metres, hidden = hide_object(np.ascontiguousarray(rgb), metres, np.asarray(remove))
         measured = is_measured(metres)
         out_of_range = np.flatnonzero(np.isinf(metres) if depth.dtype.kind == "f" else False)
         infinities = metres.flat[out_of_range]
         metres.flat[out_of_range] = 0
         blind = self._is_blind(measured, min(depth.size, measured.size))
-        return _Prepared(np.ascontiguousarray(rgb), metres, measured, blind, out_of_range, infinities)
+        return _Prepared(np.ascontiguousarray(rgb), metres, measured, blind, out_of_range, infinities, hidden)
+
+    def _from_colour(self, rgb: Array, camera: Camera | None, remove: Array | None) -> Completion:
+        frame = self._prepare(rgb, np.zeros(rgb.shape[:2], np.uint16), remove)
+        depth, sigma = depth_from_colour(self.model.network, frame.rgb)
+        paint = None if frame.hidden is None else frame.rgb.copy
+        return Completion(depth, sigma, np.ones_like(depth), frame.measured, camera, paint)
 
     def _is_blind(self, measured: Array, pixels: int) -> bool:
         """`pixels` is the sensor's count: an enlarged depth image holds no more readings than it did before."""
@@ -122,6 +137,8 @@ class _Prepared(NamedTuple):
     blind: bool
     out_of_range: Array
     infinities: Array
+    hidden: Array | None
+    """The removed pixels."""
 
     def finish(self, maps: list[Array] | None, camera: Camera | None) -> Completion:
         if self.blind or maps is None:
@@ -131,6 +148,14 @@ class _Prepared(NamedTuple):
         completed.flat[self.out_of_range] = self.infinities
         uncertainty.flat[self.out_of_range] = math.inf
         return Completion(completed, uncertainty, indeterminacy, self.measured, camera)
+
+
+def _with_background(result: Completion, smeared: Array, hidden: Array) -> Completion:
+    background = None
+    if hidden.any() and result.measured.any():
+        rays = (result.camera or typical_camera(hidden.shape)).rays(hidden.shape).reshape(3, *hidden.shape)
+        background = restore_background(result.depth, result.uncertainty, result.measured, hidden, rays)
+    return replace(result, paint=partial(paint_out, smeared, hidden, background))
 
 
 def _build_engine(model: FrameModel, threads: int, shape: tuple[int, ...]) -> Engine:

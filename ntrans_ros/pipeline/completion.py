@@ -1,6 +1,8 @@
 """What completing a frame gives."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
@@ -20,6 +22,14 @@ class Completion:
     measured: Array
     """bool; where `depth` is the sensor's own value."""
     camera: Camera | None = None
+    paint: Callable[[], Array] | None = field(default=None, repr=False)
+
+    @cached_property
+    def image(self) -> Array:
+        """HxWx3 uint8 RGB with the removed object painted out. It is made when first asked for."""
+        if self.paint is None:
+            raise NTransError("only a removal has an image: pass remove= to complete()")
+        return self.paint()
 
     def points(self) -> Array:
         """HxWx3 float32 metres in the camera's optical frame; NaN where the depth is not finite."""

@@ -40,10 +40,15 @@ def to_uint16(metres: Array, units_per_metre: float = MILLIMETRES) -> Array:
     return np.where((units > 0) & (units < _SATURATED), units, 0).astype(np.uint16)
 
 
+def same_proportions(first: tuple[int, ...], second: tuple[int, ...]) -> bool:
+    """Whether images of these heights and widths can show the same view."""
+    return abs(first[1] * second[0] / (first[0] * second[1]) - 1) <= 0.02
+
+
 def check_proportions(depth: Array, shape: tuple[int, ...]) -> None:
     """Refuse depth that cannot be registered to a colour image of this height and width."""
     height, width = depth.shape
-    if abs(width * shape[0] / (height * shape[1]) - 1) > 0.02:
+    if not same_proportions(depth.shape, shape):
         raise NTransError(
             f"depth is {width}x{height} and colour is {shape[1]}x{shape[0]}: their proportions differ, "
             "so the depth is not registered to the colour image"

@@ -24,8 +24,9 @@ class TrainingConfig:
     batch: int = 8
     crop: list[int] = field(default_factory=lambda: [176, 144])
     sparse_share: float = 0.5
-    removal_share: float = 0.04
-    colour_only_share: float = 0.0
+    plain_share: float = 0.6
+    removal_share: float = 0.25
+    colour_only_share: float = 0.05
     generated_scenes: int = 0
     validation_share: float = 0.05
     validation_samples: int = 80
@@ -48,7 +49,7 @@ class TrainingConfig:
         for name in ("generated_scenes", "workers", "seed"):
             if getattr(self, name) < 0:
                 raise NTransError(f"{name} must not be negative")
-        for name in ("sparse_share", "removal_share", "colour_only_share", "validation_share"):
+        for name in ("sparse_share", "plain_share", "removal_share", "colour_only_share", "validation_share"):
             if not 0 <= getattr(self, name) <= 1:
                 raise NTransError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
         if self.architecture != Architecture() and self.start_from != "imagenet":

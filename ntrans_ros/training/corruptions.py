@@ -75,6 +75,17 @@ def blob_holes(shape: tuple[int, int], random: Generator) -> Array:
     return field > random.uniform(0.3, 1.3)
 
 
+def object_outline(shape: tuple[int, ...], areas: tuple[float, float], random: Generator) -> Array:
+    """A rounded, lumpy shape near the middle, covering a share of the picture within `areas`."""
+    angles = np.linspace(0, 2 * np.pi, 60, endpoint=False)
+    lumps = sum(random.uniform(0, 0.12) * np.cos(order * angles + random.uniform(0, 7)) for order in range(2, 6))
+    radius = np.sqrt(random.uniform(*areas) * shape[0] * shape[1] / np.pi) * (1 + lumps)
+    tallness = np.sqrt(random.uniform(0.7, 2.5))
+    centre = random.uniform(0.25, 0.75, 2) * shape[::-1]
+    corners = centre + np.column_stack([radius * np.cos(angles) / tallness, radius * np.sin(angles) * tallness])
+    return cv2.fillPoly(np.zeros(shape, np.uint8), [corners.astype(np.int32)], (1,)) > 0
+
+
 def speck_holes(shape: tuple[int, int], random: Generator) -> Array:
     """Single pixels, from a few to half of them."""
     return random.random(shape, np.float32) < float(0.01 * 50 ** random.random())

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from statistics import fmean
 
@@ -17,6 +18,7 @@ from ntrans_ros.model.network import NTransNet
 from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights
 from ntrans_ros.pipeline.device import choose_device
 from ntrans_ros.training.cluster import Cluster, join_cluster
+from ntrans_ros.training.colour_only import View, Views
 from ntrans_ros.training.config import TrainingConfig
 from ntrans_ros.training.data import TrainingData, generate_scenes, load_data
 from ntrans_ros.training.pretrained import load_imagenet_weights
@@ -63,7 +65,8 @@ def _train(data: TrainingData, run: RunFolder, config: TrainingConfig, cluster: 
     minutes = saved_at = cluster.mean(run.minutes_done)  # every process has read the folder before one writes to it
     if not run.history:
         checkpoint(0.0, {})  # fine-tuning has to beat its starting point
-    first_step, run_start, losses = steps, steps - run.steps_done, []
+    first_step, run_start = steps, steps - run.steps_done
+    losses: dict[str, list[float]] = {}
     spent = config.share_spent(minutes, run.steps_done)
     batches = _batches(data, config, cluster, first_step)
     layout = "{l_bar}{bar}| {remaining} left{postfix}"
@@ -71,7 +74,8 @@ def _train(data: TrainingData, run: RunFolder, config: TrainingConfig, cluster: 
         while spent < 1:
             started = time.monotonic()
             schedule = min((steps - first_step + 1) / _WARM_UP_STEPS, 1 - spent)
-            losses.append(learn(next(batches), config.learning_rate * schedule))
+            for name, value in learn(next(batches), config.learning_rate * schedule).items():
+                losses.setdefault(name, []).append(value)
             average.update_parameters(network)
             if steps > first_step:  # the first step compiles and starts the workers, which is not training time
                 minutes += cluster.mean(time.monotonic() - started) / 60
@@ -80,8 +84,8 @@ def _train(data: TrainingData, run: RunFolder, config: TrainingConfig, cluster: 
             bar.set_postfix(step=steps, refresh=False)
             bar.update(spent - bar.n)
             if spent == 1 or minutes >= saved_at + config.checkpoint_minutes:
-                checkpoint(minutes, {f"loss_{name}": fmean(step[name] for step in losses) for name in losses[0]})
-                saved_at, losses = minutes, []
+                checkpoint(minutes, {f"loss_{name}": fmean(values) for name, values in losses.items()})
+                saved_at, losses = minutes, {}
 
 
 def _starting_point(config: TrainingConfig) -> tuple[NTransNet, int]:
@@ -92,24 +96,31 @@ def _starting_point(config: TrainingConfig) -> tuple[NTransNet, int]:
     return network, 0
 
 
-def _batches(data: TrainingData, config: TrainingConfig, cluster: Cluster, first_step: int) -> Iterator[Sample]:
+def _batches(data: TrainingData, config: TrainingConfig, cluster: Cluster, first_step: int) -> Iterator[Sample | View]:
     first_number = (first_step * cluster.size + cluster.rank) * _SAMPLES_PER_STEP
+    scenes = [*data.training, *generate_scenes(config.generated_scenes, first_number, cluster.device)]
     samples = Samples(
-        [*data.training, *generate_scenes(config.generated_scenes, first_number, cluster.device)],
+        scenes,
         data.hole_patterns,
         crop=(config.crop[0], config.crop[1]),
         sparse_share=config.sparse_share,
+        plain_share=config.plain_share,
         removal_share=config.removal_share,
-        colour_only_share=config.colour_only_share,
         seed=config.seed,
     )
     numbers = range(first_number + cluster.rank, sys.maxsize, cluster.size)
     pinned = cluster.device.type == "cuda"
-    return iter(DataLoader(samples, config.batch, sampler=numbers, num_workers=config.workers, pin_memory=pinned))
+    crops, views = (
+        iter(DataLoader(source, config.batch, sampler=numbers, num_workers=config.workers, pin_memory=pinned))
+        for source in (samples, Views(scenes, config.seed))
+    )
+    share = config.colour_only_share
+    # Every process takes the same kind at a step.
+    return (next(views if int((step + 1) * share) > int(step * share) else crops) for step in count())
 
 
 @torch.no_grad()
-def _update_average(averaged: Sequence[Tensor], current: Sequence[Tensor], count: Tensor | int) -> None:
-    weight = max(1 / (int(count) + 1), 1 / _AVERAGED_STEPS)
+def _update_average(averaged: Sequence[Tensor], current: Sequence[Tensor], updates: Tensor | int) -> None:
+    weight = max(1 / (int(updates) + 1), 1 / _AVERAGED_STEPS)
     for mean, value in zip(averaged, current, strict=True):
         mean.lerp_(value, weight) if mean.is_floating_point() else mean.copy_(value)

@@ -49,6 +49,6 @@ class RunFolder:
         draw_curves(self.history, self.best.with_name("curves.png"))
 
 
-def _badness(record: Record) -> float:
-    # A product weighs a share gained on either task equally.
-    return record["sparse_rmse"] * record["holes_rel"]
+def _badness(record: Record) -> tuple[float, float]:
+    # A product weighs a share gained on either task equally. Colour alone only breaks a tie.
+    return record["sparse_rmse"] * record["holes_rel"], record["colour_only_rel"]

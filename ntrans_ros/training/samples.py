@@ -12,10 +12,12 @@ from torch.utils.data import Dataset
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.model.resolution import reduce_depth, reduce_frame
-from ntrans_ros.pipeline.removal import hide_object
+from ntrans_ros.pipeline.removal.hiding import hide_object
 from ntrans_ros.training import corruptions
 
 Item = TypeVar("Item")
+
+_REMOVED_AREA = (0.04, 0.25)  # of a crop
 
 
 class Scene(NamedTuple):
@@ -52,44 +54,47 @@ class Samples(Dataset[Sample]):
         sparse_share: float,
         seed: int,
         removal_share: float = 0.0,
-        colour_only_share: float = 0.0,
+        plain_share: float = 0.0,
     ) -> None:
-        self._scenes, self._patterns = scenes, hole_patterns
+        self._scenes, self._patterns, self._plain_share = scenes, hole_patterns, plain_share
         self._crop, self._sparse_share, self._seed = crop, sparse_share, seed
-        self._removal_share, self._colour_only_share = removal_share, colour_only_share
+        self._removal_share = removal_share
 
     def __getitem__(self, index: int) -> Sample:
         random = np.random.default_rng([self._seed, index])
+        plain = self._plain_share > 0 and random.random() < self._plain_share
         sparse = random.random() < self._sparse_share
         # Most holes are cut at twice the network's resolution, as a camera's are, so some pixels are partly measured.
         factor = 2 if random.random() < (0.15 if sparse else 0.88) else 1
         zoom = np.exp(random.uniform(-0.25, 0.2) if sparse else random.uniform(-0.1, 0.45))
-        source = _pick(self._scenes, random)
-        scene = crop_scene(source if isinstance(source, Scene) else source(), self._crop, factor, zoom, random)
+        scene = crop_scene(pick_scene(self._scenes, random), self._crop, factor, zoom, random, plain=plain)
         hidden = hide_most(scene, factor, random) if sparse else hide_holes(scene, self._patterns, random)
         measured = scene.depth
-        if random.random() < 0.15:
+        if random.random() < 0.15 and not plain:
             measured = corruptions.with_outliers(measured, random)
-        if random.random() < 0.15:
+        if random.random() < 0.15 and not plain:
             measured = corruptions.with_quantisation(measured, random)
-        rgb, measured, task = _recolour(scene.rgb, random), measured * ~hidden, random.random()
-        if random.random() < 0.2:
+        rgb, measured, task = scene.rgb if plain else recolour(scene.rgb, random), measured * ~hidden, random.random()
+        if random.random() < 0.2 and not plain:
             rgb = _roughen(rgb, factor, random)
-        if task < self._removal_share:
-            rgb, measured = hide_object(rgb, measured, corruptions.blob_holes(hidden.shape, random))
-        elif task > 1 - self._colour_only_share:
-            measured = np.zeros_like(measured)
+        if not sparse and task < self._removal_share:
+            rgb, measured = hide_object(rgb, measured, corruptions.object_outline(hidden.shape, _REMOVED_AREA, random))[
+                :2
+            ]
         return _to_sample(rgb, measured, scene.depth, factor)
 
 
-def crop_scene(scene: Scene, crop: tuple[int, int], factor: int, zoom: float, random: Generator) -> Scene:
+def crop_scene(
+    scene: Scene, crop: tuple[int, int], factor: int, zoom: float, random: Generator, *, plain: bool
+) -> Scene:
     """A turned and perhaps mirrored window, `factor` times the size of `crop`.
 
     At a `zoom` of 1 the network would see the whole frame at about 320x240, and at 1.5 as it sees a VGA camera's.
+    A `plain` window is neither turned nor bent.
     """
     source_size, size = np.array(scene.depth.shape[::-1]), np.array(crop) * factor
     step = min(zoom * np.sqrt(source_size.prod() / 72_000), *(source_size / crop))  # source pixels per network pixel
-    angle = random.normal(0, 0.07) * (random.random() < 0.5)
+    angle = random.normal(0, 0.07) * (random.random() < 0.5 and not plain)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     linear = turn * [random.choice([-1, 1]), 1] * step / factor
     slack = (source_size - step * np.array(crop)) / 2
@@ -100,15 +105,18 @@ def crop_scene(scene: Scene, crop: tuple[int, int], factor: int, zoom: float, ra
         flags = interpolation | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(image, to_source, size.tolist(), flags=flags, borderMode=cv2.BORDER_REFLECT)
 
-    depth = warp(scene.depth, cv2.INTER_NEAREST)
-    if random.random() < 0.5 and scene.depth.min() > 0:
-        depth = warp(scene.depth, cv2.INTER_LINEAR)  # sensors that mix two surfaces at an edge
-    # Adding a plane in inverse depth keeps planes flat, and makes a scene that the network cannot know by heart.
-    ramps = [np.linspace(0, random.normal(0, 0.08), side, dtype=np.float32) for side in size]
-    tilt = (ramps[0][None] + ramps[1][:, None] + np.float32(random.uniform(-0.25, 0.15))) / max(depth.max(), 0.1)
-    depth = depth / np.maximum(1 + depth * tilt, 0.3)
+    # Some sensors mix two surfaces at an edge, and so does shrinking a depth image.
+    mixed = (random.random() < 0.5 or (plain and factor == 1)) and scene.depth.min() > 0
+    depth = warp(scene.depth, cv2.INTER_LINEAR if mixed else cv2.INTER_NEAREST)
     labels = None if scene.labels is None else warp(scene.labels, cv2.INTER_NEAREST)
-    return Scene(warp(scene.rgb, cv2.INTER_LINEAR), depth, labels)
+    return Scene(warp(scene.rgb, cv2.INTER_LINEAR), depth if plain else _bent(depth, random), labels)
+
+
+def _bent(depth: Array, random: Generator) -> Array:
+    """Adding a plane in inverse depth keeps planes flat, and makes a scene that the network cannot know by heart."""
+    ramps = [np.linspace(0, random.normal(0, 0.08), side, dtype=np.float32) for side in depth.shape[::-1]]
+    tilt = (ramps[0][None] + ramps[1][:, None] + np.float32(random.uniform(-0.25, 0.15))) / max(depth.max(), 0.1)
+    return np.asarray(depth / np.maximum(1 + depth * tilt, 0.3))
 
 
 def hide_holes(scene: Scene, patterns: Sequence[Array], random: Generator) -> Array:
@@ -148,11 +156,17 @@ def hide_most(scene: Scene, factor: int, random: Generator) -> Array:
     return corruptions.between_points(shape, points / (72_000 * factor**2), random)
 
 
+def pick_scene(scenes: Sequence[SceneSource], random: Generator) -> Scene:
+    """A random frame, read if it is not in memory."""
+    source = _pick(scenes, random)
+    return source if isinstance(source, Scene) else source()
+
+
 def _pick(items: Sequence[Item], random: Generator) -> Item:
     return items[int(random.integers(len(items)))]
 
 
-def _recolour(rgb: Array, random: Generator) -> Array:
+def recolour(rgb: Array, random: Generator) -> Array:
     """Another exposure, white balance and saturation; sometimes other hues or none."""
     saturation = random.uniform(0.6, 1.4) * (random.random() > 0.04)
     mix = (saturation * np.eye(3) + (1 - saturation) / 3) * np.exp(random.normal(0, 0.06, (3, 1)))

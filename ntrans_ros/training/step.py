@@ -6,9 +6,10 @@ import torch
 from torch import Tensor
 
 from ntrans_ros.errors import NTransError
-from ntrans_ros.model.losses import training_losses
+from ntrans_ros.model.losses import colour_only_loss, training_losses
 from ntrans_ros.model.network import NTransNet
 from ntrans_ros.training.cluster import Cluster
+from ntrans_ros.training.colour_only import View
 from ntrans_ros.training.config import TrainingConfig
 from ntrans_ros.training.optimiser import Optimiser
 from ntrans_ros.training.samples import Sample
@@ -18,12 +19,17 @@ _LARGEST_GRADIENT = 0.5
 
 def learner(
     network: NTransNet, config: TrainingConfig, cluster: Cluster
-) -> Callable[[Sample, float], dict[str, float]]:
+) -> Callable[[Sample | View, float], dict[str, float]]:
     """A function that takes one step at a learning rate, and returns the losses."""
     optimiser, device = Optimiser(network), cluster.device
     half_precision = config.half_precision
     if half_precision is None:
         half_precision = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
+
+    def colour_only_losses(batch: View) -> dict[str, Tensor]:
+        with torch.autocast(device.type, dtype=torch.bfloat16, enabled=half_precision):
+            answer = network.from_colour(batch.colour)
+        return {"colour_only": colour_only_loss(*answer, batch.truth, batch.weight)}
 
     def losses_of(batch: Sample) -> dict[str, Tensor]:
         with torch.autocast(device.type, dtype=torch.bfloat16, enabled=half_precision):
@@ -32,8 +38,9 @@ def learner(
 
     compiled = torch.compile(losses_of, dynamic=False) if config.compile else losses_of
 
-    def learn(batch: Sample, learning_rate: float) -> dict[str, float]:
-        losses = compiled(Sample(*(tensor.to(device, non_blocking=True) for tensor in batch)))
+    def learn(batch: Sample | View, learning_rate: float) -> dict[str, float]:
+        tensors = (tensor.to(device, non_blocking=True) for tensor in batch)
+        losses = colour_only_losses(View(*tensors)) if isinstance(batch, View) else compiled(Sample(*tensors))
         terms = torch.stack(list(losses.values()))
         network.zero_grad()
         torch.autograd.backward(terms.sum())

@@ -66,7 +66,9 @@ def test_unregistered_depth_is_registered_from_tf_static(recorder, small, proces
 def test_every_output_in_a_time_range_with_the_node_s_parameters(recorder, frames, process, completer, tmp_path):
     recording = recorder().camera(frames)
     recording.transform("base_link", "colour")
-    (tmp_path / "p.yaml").write_text("/**:\n  ros__parameters:\n    max_range: 5\n    max_height: 9\n    use_sim_time: true\n")
+    (tmp_path / "p.yaml").write_text(
+        "/**:\n  ros__parameters:\n    max_range: 5\n    max_height: 9\n    use_sim_time: true\n"
+    )
     options = "--start", 0.06, "--end", 0.11, "--depth-16bit", "--params-file", tmp_path / "p.yaml"
     out = process(recording.save(tmp_path / "in"), "--outputs", ",".join(TOPICS), *options)
     results = [completer.complete(*frame, camera=(130, 130, 80, 60)) for frame in frames[2:4]]
@@ -132,3 +134,18 @@ def test_any_assignment_is_taken_or_refused(name, text):
     except NTransError:
         return
     assert type(getattr(settings, name)) is type(getattr(Settings, name))
+
+
+def test_a_mask_adds_its_own_topics_and_changes_no_other(recorder, frames, process, completer, tmp_path):
+    recording, mask = recorder().camera(frames), np.zeros((120, 160), np.uint8)
+    mask[40:80, 60:100] = 1
+    recording.image("/mask", recorder.period, mask, delay=3 * recorder.period)  # late, with the colour's stamp
+    recording.image("/mask", 4 * recorder.period + 2_000_000, mask, "", delay=5_000_000)  # with the depth's
+    recording.image("/mask", 9 * recorder.period, mask)
+    bag = recording.save(tmp_path / "in")
+    out, plain = process(bag, "--mask", "/mask"), process(bag, out="plain")
+    assert [record for record in out.records if "/removed/" not in record[0]] == plain.records
+    expected = [completer.complete(*frames[number], remove=mask) for number in (1, 4)]
+    assert_allclose(out.pixels("/ntrans/removed/depth"), [result.depth for result in expected], rtol=1e-3)
+    assert_array_equal(out.pixels("/ntrans/removed/image"), [result.image for result in expected])
+    assert "1 x mask unpaired" in out.printed

@@ -1,9 +1,11 @@
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from PIL import Image
 
 from ntrans_ros.files.images import read_colour, read_depth, write_image
 from ntrans_ros.pipeline.depth import to_metres, to_uint16
@@ -92,3 +94,27 @@ def test_mistakes_on_the_command_line(refused, files):
     assert "two files or two folders" in refused("complete", files[0].parent, *files[1:])
     assert "positive" in refused("complete", *files, "--depth-scale", "nan")
     assert "required" in refused("complete")
+
+
+@pytest.mark.parametrize("kind", ["1", "L", "P", "RGB", "RGBA", "alpha", "I;16", "jpg", "npy"])
+def test_a_mask_as_people_save_it(ntrans, completer, data_set, small, tmp_path, kind):
+    mask = np.zeros((120, 160), bool)
+    mask[37:83, 61:99] = True
+    file = tmp_path / ("mask." + (kind if kind in ("jpg", "npy") else "png"))
+    if kind == "npy":
+        np.save(file, mask)
+    elif kind in ("alpha", "I;16"):
+        cv2.imwrite(str(file), np.uint8(mask[..., None] * [0, 0, 0, 255]) if kind == "alpha" else np.uint16(mask))
+    else:
+        Image.fromarray(mask).convert("L" if kind == "jpg" else kind).save(file)
+    assert ntrans("complete", data_set / "rgb/a.png", data_set / "raw/a.png", "--remove", file, "-o", tmp_path)[0] == 0
+    expected = completer.complete(*small, remove=mask)
+    assert np.abs(cv2.imread(str(tmp_path / "a_depth.png"), -1) - 1000 * expected.depth).max() < 1
+    assert np.array_equal(cv2.imread(str(tmp_path / "a_image.png"))[..., ::-1], expected.image)
+
+
+def test_with_no_depth_it_is_estimated_from_colour(ntrans, completer, data_set, small, tmp_path):
+    assert "4 frames" in (printed := ntrans("complete", data_set / "rgb", "-o", tmp_path)[1])
+    assert "from colour alone" in printed
+    depth = cv2.imread(str(tmp_path / "a_depth.png"), -1)
+    assert np.abs(depth - 1000 * completer.complete(small[0], None).depth).max() < 1

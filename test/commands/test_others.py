@@ -41,19 +41,20 @@ def test_bench(ntrans, refused, data_set):
     assert status == 0
     for row in (r"holes +complete", r"sparse +model", r"holes +cv2\.inpaint"):
         assert re.search(rf"64x48 +{row} +[\d.]+ +[\d.]+\n", output)
-    assert "4 frames" in ntrans("bench", "--data", data_set, "--sizes", "160x120", "--frames", 2)[1]
+    output = ntrans("bench", "--data", data_set, "--sizes", "160x120", "--frames", 2, "--bag")[1]
+    assert re.search(r"4 frames +bag in mcap, mean +[\d.]+\n", output)
     assert "no depth image of a size" in refused("bench", "--data", data_set)
 
 
 def test_eval(ntrans, refused, data_set, tmp_path):
     status, output, _ = ntrans("eval", data_set, "--baselines", "--json", tmp_path / "scores.json")
-    frames = json.loads((tmp_path / "scores.json").read_text())[str(data_set)]
+    frames = json.loads((tmp_path / "scores.json").read_text())[str(data_set)]["frames"]
     left = fmean(frame["scores"]["rel"] for frame in frames if (frame["method"], frame["source"]) == ("ntrans", "left"))
     assert (status, len(frames)) == (0, 12)
-    assert re.search(rf"left +2 +[\d.]+ +{left:.2%}", output)
+    assert re.search(rf"left +2 +[\d.]+ +[\d.]+ +{left:.2%}", output)
     assert "not a data set" in refused("eval", tmp_path)
     (data_set / "depth" / "a.png").unlink()
-    assert "both raw/ and depth/" in refused("eval", data_set)
+    assert "lacks a partner" in refused("eval", data_set)
 
 
 def test_eval_of_obstacles(ntrans, refused, data_set):

@@ -69,6 +69,6 @@ def test_enlarging_follows_slopes_and_leaves_no_pixel_in_mid_air():
     assert ((enlarged < 0.03) | (enlarged > 0.98)).all()
 
 
-@pytest.mark.parametrize(("size", "factor"), [((48, 64), 1), ((240, 320), 1), ((480, 640), 2), ((720, 1280), 3)])
+@pytest.mark.parametrize(("size", "factor"), [((48, 64), 1), ((240, 320), 1), ((480, 640), 3), ((720, 1280), 5)])
 def test_reduction_factor(size, factor):
     assert reduction_factor(*size) == factor

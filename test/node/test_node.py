@@ -25,7 +25,7 @@ from ntrans_ros import Camera
 from ntrans_ros.messages.camera_info import fill_camera_info
 from ntrans_ros.messages.clouds import POINT
 from ntrans_ros.messages.images import colour_from_message, depth_from_message
-from ntrans_ros.messages.products import TOPICS
+from ntrans_ros.messages.products import REMOVED_TOPICS, TOPICS
 from ntrans_ros.node.building import image_message
 from ntrans_ros.node.probe import FRAME_ID
 from ntrans_ros.pipeline.depth import to_metres, to_uint16
@@ -75,6 +75,26 @@ def test_the_node_gives_what_the_python_api_gives(probe, completer, photo):
         assert Time.from_msg(answer.header.stamp).nanoseconds == stamp
         assert_array_equal(depth_from_message(answer), getattr(expected, topic))
     assert "running on cpu, because" in probe.log()
+
+
+def test_a_late_mask_gives_removed_topics_and_changes_no_other(probe, completer, small):
+    mask = np.zeros((120, 160), np.uint8)
+    mask[40:80, 60:100] = 255
+    masks, message = probe.node.create_publisher(Image, "mask", 5), image_message(mask)
+    for name in REMOVED_TOPICS:
+        probe.listen(name)
+    for _ in range(20):  # until the node has noticed the mask's publisher
+        stamp = probe.exchange(*images(*small))  # it is answered before any mask has come
+        message.header.stamp = Time(nanoseconds=stamp).to_msg()
+        masks.publish(message)
+        if probe.wait(2, lambda stamp=stamp: all(stamp in probe.arrivals[name] for name in REMOVED_TOPICS)):
+            break
+    probe.node.destroy_publisher(masks)
+    expected = completer.complete(*small, remove=mask)
+    assert_array_equal(depth_from_message(probe.latest["removed/depth"]), expected.depth)
+    assert_array_equal(depth_from_message(probe.latest["removed/uncertainty"]), expected.uncertainty)
+    assert_array_equal(colour_from_message(probe.latest["removed/image"]), expected.image)
+    assert_array_equal(depth_from_message(probe.latest["depth"]), completer.complete(*small).depth)
 
 
 def test_every_output_and_a_threshold_that_changes(probe, completer, small):

@@ -129,17 +129,22 @@ def test_depth_of_another_resolution(completer, photo, small):
     assert_array_equal(result.depth[2::4, 2::4][small[1] > 0], to_metres(small[1])[small[1] > 0])
 
 
-def test_a_removed_object_leaks_neither_depth_nor_colour(completer, small):
-    rgb, depth = small[0], np.full(small[1].shape, 3.0, np.float32)
-    tight = np.zeros(depth.shape, bool)
-    tight[41:79, 61:99] = True
-    results = []
-    for colour, distance in ((0, 1.0), (255, 2.0)):
-        rgb[40:80, 60:100], depth[40:80, 60:100] = colour, distance
-        results.append(completer.complete(rgb, depth, remove=tight))
-    assert_array_equal(results[0].depth, results[1].depth)
-    assert not results[0].measured[40:80, 60:100].any()
-    assert np.median(results[0].depth[tight]) == pytest.approx(3, rel=0.05)
+def test_colour_alone_gives_an_honest_guess_but_only_when_asked(completer, photo):
+    rgb, depth, truth = photo
+    guess = completer.complete(rgb, None)
+    assert not guess.measured.any()
+    assert guess.depth.dtype == guess.uncertainty.dtype == np.float32
+    assert np.mean((np.abs(guess.depth - truth) < 2 * guess.uncertainty)[truth > 0]) > 0.7
+    assert np.median(guess.uncertainty / guess.depth) > 0.15
+    assert np.isnan(completer.complete(rgb, depth * 0).depth).all()
+
+
+def test_a_batch_gives_what_its_frames_give(completer, small):
+    frames = [small, (small[0][::-1], small[1][::-1] * 2), (small[0], small[1] * 0)]
+    for frame, result in zip(frames, completer.complete_batch(frames), strict=True):
+        np.testing.assert_allclose(result.depth, completer.complete(*frame).depth, rtol=1e-4)
+    with pytest.raises(NTransError, match="one size"):
+        completer.complete_batch([small, (small[0][:60], small[1][:60])])
 
 
 @pytest.mark.parametrize(

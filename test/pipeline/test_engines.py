@@ -66,3 +66,14 @@ def test_the_cuda_path_agrees_with_float32_as_the_size_changes(completer, photo)
     for rgb, depth, result in results:
         assert_close([result.depth, result.uncertainty], EagerEngine(completer.model)(rgb, depth), depth)
         np.testing.assert_array_equal(result.depth[depth > 0], depth[depth > 0])
+
+
+@needs_gpu
+def test_the_cuda_path_takes_batches_and_colour_alone(completer, photo):
+    on_gpu, pairs = Completer("cuda"), list(frames(photo, (640, 480)))
+    assert isinstance(on_gpu.engine((len(pairs), 480, 640)), CudaGraphEngine)
+    for (rgb, depth), result in zip(pairs, on_gpu.complete_batch(pairs), strict=True):
+        assert_close([result.depth, result.uncertainty], EagerEngine(completer.model)(rgb, depth), depth)
+    np.testing.assert_allclose(
+        on_gpu.complete(photo[0], None).depth, completer.complete(photo[0], None).depth, rtol=0.01
+    )

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ntrans_ros.training import corruptions
+from ntrans_ros.training.colour_only import Views
 from ntrans_ros.training.data import held_back_scenes
 from ntrans_ros.training.samples import Samples, Scene
 
@@ -57,13 +58,17 @@ def test_some_scenes_are_held_back_but_not_all(scenes, share):
     assert set() < held_back_scenes(scenes, share) < scenes
 
 
-def test_colour_only_and_masked_object_samples(photo):
+def test_masked_object_samples_hide_colour_and_depth(photo):
     scenes, options = [Scene(photo[0], photo[2], None)], {"crop": (96, 64), "sparse_share": 0, "seed": 0}
-    plain, blind, masked = (
-        Samples(scenes, [], **options, **task)[0] for task in ({}, {"colour_only_share": 1}, {"removal_share": 1})
-    )
-    assert not blind.coverage.any()
-    assert blind.weight.mean() > 0.8
+    plain, masked = (Samples(scenes, [], **options, removal_share=share)[0] for share in (0, 1))
     painted_out = (masked.colour != plain.colour).any(dim=0)
     assert painted_out.any()
     assert (masked.coverage[0][painted_out] < 1).all()
+
+
+def test_colour_only_views_keep_the_depth_with_its_colour():
+    depth = np.where(np.arange(320) < 160, np.float32(1), np.float32(4)) * np.ones((240, 1), np.float32)
+    views = Views([Scene(np.dstack([depth * 50] * 3).astype(np.uint8), depth, None)], seed=0)
+    for view in map(views.__getitem__, range(8)):
+        assert (view.colour[0, 0, 0] < view.colour[0, 0, -1]) == (view.truth[0, 0, 0] < view.truth[0, 0, -1])
+        assert 0.8 * 4 <= view.truth.exp().max() <= 4.001

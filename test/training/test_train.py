@@ -123,6 +123,13 @@ def test_a_budget_in_steps_is_met_exactly_and_can_be_extended(ntrans, data_set, 
     assert [count - steps[0] for count in steps] == [0, 2, 3]
 
 
+def test_the_colour_only_head_learns_without_changing_the_completion(ntrans, data_set, tmp_path):
+    ntrans("train", data_set, "-o", tmp_path, *QUICK, "steps=3", "colour_only_share=1")
+    before, after = (load_weights(path)[0].state_dict() for path in (SHIPPED_WEIGHTS, tmp_path / "last.safetensors"))
+    changed = {name.partition(".")[0] for name in before if not torch.equal(before[name], after[name])}
+    assert changed == {"colour_only", "sigma_per_error"}
+
+
 def test_steps_lower_the_loss(batch):
     torch.manual_seed(0)
     learn = learner(NTransNet(Architecture()), TrainingConfig(), Cluster(torch.device("cpu")))

@@ -1,0 +1,45 @@
+import pytest
+
+from ntrans_ros.evaluation.accuracy import Protocol, score_data_set
+from ntrans_ros.evaluation.methods import baseline_methods, model_method, network_alone
+from ntrans_ros.evaluation.tables import by_method, means
+
+
+def scores(folder, methods, protocol, source=""):
+    frames = [
+        scored.score for scored in score_data_set(folder, methods, protocol) if source in scored.score.source.lower()
+    ]
+    return {method: means(frame.scores for frame in own) for method, own in by_method(frames).items()}
+
+
+@pytest.mark.parametrize(
+    ("name", "score", "nearest", "limit"), [("nyu500", "rmse", 0.239, 0.112), ("holes", "rel", 0.0393, 0.0235)]
+)
+def test_completion(completer, real_data, name, score, nearest, limit):
+    methods = {"ntrans": model_method(completer), "nearest": baseline_methods(colour_only=False)["nearest pixel"]}
+    found = scores(real_data / "bench" / name, methods, Protocol(geometry=False))
+    assert found["nearest"][score] == pytest.approx(
+        nearest, rel=0.02
+    )  # scored independently, so it checks the protocol
+    assert found["ntrans"][score] < limit
+    assert 0.92 < found["ntrans"]["coverage"] < 0.975
+
+
+def test_boundaries_on_middlebury(completer, real_data):
+    methods = {"ntrans": model_method(completer)} | baseline_methods(colour_only=False)
+    ours, *others = scores(real_data / "bench" / "holes", methods, Protocol(), "middlebury").values()
+    for name in ("edge_accuracy", "edge_completeness"):
+        assert ours[name] < min(other[name] for other in others)
+
+
+def test_removal(completer, real_data):
+    methods = {"ntrans": model_method(completer), "alone": network_alone(completer)}
+    found = scores(real_data / "bench" / "holes", methods, Protocol("remove", geometry=False))
+    assert found["ntrans"]["rel"] <= found["alone"]["rel"]
+
+
+def test_colour_alone(completer, real_data):
+    methods = {"ntrans": model_method(completer, colour_only=True)}
+    found = scores(real_data / "bench" / "nyu500", methods, Protocol("colour", geometry=False))["ntrans"]
+    assert found["rel"] < 0.26
+    assert found["coverage"] > 0.9
