@@ -40,7 +40,7 @@ class FrameModel(nn.Module):
         measured = is_positive(depth)
         missing = 1 - measured
         return (
-            depth + missing * unpadded(enlarge_depth(completed, factor)).exp(),
+            depth + missing * unpadded(enlarge_depth(completed, coverage, factor)).exp(),
             measured * unpadded(repeat(measured_sigma, factor)) + missing * unpadded(repeat(filled_sigma, factor)),
             torch.maximum(missing, unpadded(repeat(prediction.measurements.indeterminacy, factor))),
         )

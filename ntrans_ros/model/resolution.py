@@ -7,10 +7,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from ntrans_ros.model.architecture import STRIDE
-from ntrans_ros.model.layers import enlarge, is_positive, pool_known, repeat
+from ntrans_ros.model.layers import dilate, enlarge, erode, is_positive, pool_known, repeat
 
 _WORKING_PIXELS = 40_000  # 320x240 stays; 640x480 and 848x480 are divided by three, and 1280x720 by five
-_SAME_SURFACE = 0.01  # in log depth
+_SAME_SURFACE = 0.025  # in log depth, across three pixels
+_STEEPENING = 3.0
+_DENSE = 0.2  # the share of a frame that is measured
 
 
 def reduction_factor(height: int, width: int) -> int:
@@ -39,7 +41,13 @@ def reduce_frame(rgb: Tensor, depth: Tensor, factor: int) -> tuple[Tensor, Tenso
     return (normalise_colour(functional.avg_pool2d(colour, factor)), *reduce_depth(depth, factor))
 
 
-def enlarge_depth(log_depth: Tensor, factor: int) -> Tensor:
-    """Interpolate along surfaces but not across their edges, where that would leave pixels in mid-air."""
-    nearest = repeat(log_depth, factor)
-    return nearest + (enlarge(log_depth, factor) - nearest).clamp(-_SAME_SURFACE, _SAME_SURFACE)
+def enlarge_depth(log_depth: Tensor, coverage: Tensor, factor: int) -> Tensor:
+    """Interpolate along surfaces, and push what lies across an edge to its nearer side, out of mid-air.
+
+    Between scattered points an edge's place is unknown, and a soft one errs less, so it stays soft there.
+    """
+    near, far = erode(log_depth), dilate(log_depth)
+    density = (coverage.mean(dim=(2, 3), keepdim=True) / _DENSE).clamp_max(1) ** 2
+    steepening = _STEEPENING * density * ((far - near) / _SAME_SURFACE - 1).clamp(0, 1)
+    steep = enlarge(log_depth + steepening * (log_depth - (near + far) / 2), factor)
+    return torch.minimum(torch.maximum(steep, repeat(near, factor)), repeat(far, factor))
