@@ -51,7 +51,7 @@ def plane_errors(depth: Array, truth: Array, masks: Sequence[Array], camera: Cam
                 truth.flat[pixels],
             )
             normal, spread = _fitted_plane(rays * found * (np.median(true) / np.median(found)))
-            cosine = min(1.0, abs(normal @ _fitted_plane(rays * true)[0]))
+            cosine = min(1.0, abs(float(normal @ _fitted_plane(rays * true)[0])))
             errors.append((100 * spread, np.degrees(np.arccos(cosine))))
     return dict(zip(("planarity", "orientation"), np.mean(errors, axis=0).tolist(), strict=True)) if errors else {}
 

@@ -15,6 +15,7 @@ _JUDGES = 800  # cells that score a hypothesis
 _PATCH = 5
 _MOST_REFINEMENTS = 8
 _NOISE_WIDTHS = 3.0
+_MOST_NOISE = 0.02  # of the depth; a rougher surface is not a noisy plane
 
 
 def segment_planes(
@@ -27,6 +28,7 @@ def segment_planes(
     hypotheses, noise = _patch_planes(rays, inverse, usable)
     cells = np.flatnonzero(usable)
     values = inverse.flat[cells]
+    noise = min(noise, _MOST_NOISE * float(np.median(values))) if len(values) else 0.0
     points = rays.reshape(-1, 3)[cells], values, np.hypot(flatness * values, _NOISE_WIDTHS * noise)
     step = len(cells) // _JUDGES + 1
     support = 1 - _misfit(hypotheses, *(array[::step] for array in points))

@@ -24,13 +24,17 @@ def test_depth_formats_in_any_letter_case(tmp_path, suffix, dtype):
     assert_array_equal(read_depth((tmp_path / f"d{suffix}").rename(tmp_path / f"größe 1{suffix.upper()}")), DEPTH)
 
 
-@pytest.mark.parametrize("mode", ["RGB", "RGBA", "L", "LA", "P"])
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "L", "LA"])
 def test_colour_modes(tmp_path, mode):
-    image = (
-        Image.fromarray(RGB).quantize() if mode == "P" else Image.fromarray(RGB if "R" in mode else GREY).convert(mode)
-    )
-    image.save(tmp_path / "c.png")
+    Image.fromarray(RGB if "R" in mode else GREY).convert(mode).save(tmp_path / "c.png")
     assert_array_equal(read_colour(tmp_path / "c.png"), np.dstack([GREY] * 3) if "L" in mode else RGB)
+
+
+def test_a_palette(tmp_path):
+    image = Image.fromarray(np.arange(GREY.size, dtype=np.uint8).reshape(GREY.shape))
+    image.putpalette(RGB.tobytes())
+    image.save(tmp_path / "c.png")
+    assert_array_equal(read_colour(tmp_path / "c.png"), RGB)
 
 
 @pytest.mark.parametrize("pixels", [RGB, GREY])

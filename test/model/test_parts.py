@@ -64,8 +64,9 @@ def test_holes_do_not_dilute_a_reduced_pixel():
 
 
 def test_enlarging_follows_slopes_and_leaves_no_pixel_in_mid_air():
-    enlarged = enlarge_depth(torch.tensor([0, 0.008, 0.016, 1, 1]).view(1, 1, 1, 5), 2)[0, 0, 0]
-    assert enlarged[1:5].tolist() == pytest.approx([0.002, 0.006, 0.010, 0.014])
+    depth = torch.tensor([0, 0.008, 0.016, 0.024, 0.024, 1, 1]).view(1, 1, 1, 7)
+    enlarged = enlarge_depth(depth, torch.ones_like(depth), 3)[0, 0, 0]
+    assert enlarged[1:8].tolist() == pytest.approx([0.008 * third / 3 for third in range(7)], abs=1e-6)
     assert ((enlarged < 0.03) | (enlarged > 0.98)).all()
 
 

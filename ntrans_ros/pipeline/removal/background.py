@@ -18,6 +18,7 @@ _FLATNESS = 0.01
 _RING = 10  # cells, at least
 _MOST_DOUBT = 0.03  # a filled cell with a larger relative sigma is no evidence of a plane
 _LARGEST_CHANGE = 0.25  # to the network's depth, even in a room's corner
+_LARGEST_LEAP = 1.0  # the same, where planes explain the whole rim
 _MOST_RATIO = 4
 _PLANE_SIGMA = (0.003, 0.6, 0.3)  # of the depth, of the network's sigma, and of the two answers' difference
 
@@ -69,8 +70,9 @@ def restore_background(depth: Array, sigma: Array, measured: Array, hidden: Arra
     gap = np.abs(planar - network)
     # Among clutter a plane may end anywhere, so it stands only as far as the network finds it plausible.
     plausible = np.clip(2 - gap / (network_sigma + _FLATNESS * network), 0, 1)
-    enclosed = grown(verdict.enclosed, cv2.INTER_NEAREST)[hidden].view(bool) & (gap < _LARGEST_CHANGE * network)
-    weight = np.where(enclosed, np.float32(1), grown(verdict.trust)[hidden] * plausible)
+    allowed = np.maximum(verdict.enclosed * np.float32(_LARGEST_CHANGE), verdict.explained * np.float32(_LARGEST_LEAP))
+    certain = gap < grown(allowed, cv2.INTER_NEAREST)[hidden] * network
+    weight = np.where(certain, np.float32(1), grown(verdict.trust)[hidden] * plausible)
     depth[hidden] = network + weight * (planar - network)
     planar_sigma = _PLANE_SIGMA[0] * planar + _PLANE_SIGMA[1] * network_sigma + _PLANE_SIGMA[2] * gap
     sigma[hidden] = network_sigma + weight * (planar_sigma - network_sigma)

@@ -11,6 +11,7 @@ _SAMPLED_PIXELS = 300
 _PATCHES = 6  # for each plane
 _SEAM = np.ones((9, 9), np.uint8)
 _UNSEEN_COST = 25.0  # in colour levels
+_LIGHT_CELLS = 24
 _LONGEST_ROW = 2**14  # cv2.remap's maps must be narrower than 32,767
 
 
@@ -32,6 +33,14 @@ def paint_out(smeared: Array, hidden: Array, background: Background | None) -> A
             shift = slider.best_shift(left, seam, random)
             left &= ~slider.paint(picture[background.window], left, seam, shift)
     return picture
+
+
+def _lighting(difference: Array, known: Array) -> Array:
+    """How much brighter this place is than the texture's: the difference on the seam, spread smoothly inwards."""
+    weighted = np.dstack([difference, np.ones(known.shape, np.float32)]) * known[..., None]
+    cells = cv2.resize(weighted, (_LIGHT_CELLS, _LIGHT_CELLS), interpolation=cv2.INTER_AREA)
+    spread = cv2.GaussianBlur(cells, (0, 0), 2) + 0.05 * cells.mean(axis=(0, 1))
+    return np.asarray(cv2.resize(spread[..., :3] / (spread[..., 3:] + 1e-9), known.shape[::-1]))
 
 
 class _Slider:
@@ -70,12 +79,8 @@ class _Slider:
         for part in np.array_split(pixels, len(pixels) // _LONGEST_ROW + 1):
             found, is_seen = self._look(part, shift[None])
             texture.reshape(-1, 3)[part], seen.flat[part] = found[0], is_seen[0]
-        # The smeared picture carries this place's lighting, so the texture gives only what is finer than that.
-        size = max(3, max(wanted.shape) // 5) | 1
-        weight = cv2.blur(seen.astype(np.float32), (size, size))[..., None] + 1e-6
-        shading = cv2.blur((self._source - texture) * seen[..., None], (size, size)) / weight
         painted = wanted & seen
-        picture[painted] = np.clip(texture + shading, 0, 255)[painted]
+        picture[painted] = np.clip(texture + _lighting(self._source - texture, seam & seen), 0, 255)[painted]
         return np.asarray(painted)
 
     def _points(self, pixels: Array) -> Array:

@@ -13,6 +13,7 @@ _MOST_VOTERS = 200
 _SOFTENING = 4.0  # squared cells
 _TRUST = (0.45, 0.8)  # the shares of the vote at which a plane starts to count, and counts in full
 _ENCLOSED = 0.85
+_EXPLAINED = 0.97
 
 
 class Verdict(NamedTuple):
@@ -23,6 +24,8 @@ class Verdict(NamedTuple):
     """From 0 to 1: how far the rim near the cell consists of its plane and that plane's neighbours."""
     enclosed: Array
     """Nearly the whole rim of the cell's hole is its plane and planes that meet it, as in a room's corner."""
+    explained: Array
+    """All of that rim is its plane and planes across a straight border, which may be a step: there is no clutter."""
 
 
 def vote(labels: Array, count: int, borders: list[Border], rays: Array, distance: Array) -> Verdict:
@@ -32,16 +35,19 @@ def vote(labels: Array, count: int, borders: list[Border], rays: Array, distance
     step = len(ballots) // _MOST_VOTERS + 1
     votes = _loudness(np.argwhere(asked), np.argwhere(rim)[::step]) @ ballots[::step]
     chosen = keep_to_sides(votes[:, :-1].argmax(axis=1), rays[asked], borders)
-    share = (votes * _neighbours(count, borders)[chosen]).sum(axis=1) / np.maximum(votes.sum(axis=1), 1e-20)
+    neighbours = _neighbours(count, borders)
+    share = (votes * neighbours[chosen]).sum(axis=1) / np.maximum(votes.sum(axis=1), 1e-20)
 
     holes, hole_of = cv2.connectedComponents((distance < 3).view(np.uint8))
     rims = np.zeros((holes, count + 1), np.float32)
     np.add.at(rims, hole_of[rim].astype(int), ballots)
     creases = _neighbours(count, [border for border in borders if border.is_crease])
-    enclosed = rims @ creases.T > _ENCLOSED * rims.sum(axis=1, keepdims=True)
+    rims /= np.maximum(rims.sum(axis=1, keepdims=True), 1)
+    enclosed, explained = rims @ creases.T > _ENCLOSED, rims @ neighbours.T > _EXPLAINED
 
-    verdict = Verdict(*(np.zeros(labels.shape, kind) for kind in (np.uint8, np.float32, np.uint8)))
-    verdict.labels[asked], verdict.enclosed[asked] = chosen, enclosed[hole_of[asked], chosen]
+    verdict = Verdict(*(np.zeros(labels.shape, kind) for kind in (np.uint8, np.float32, np.uint8, np.uint8)))
+    own = hole_of[asked].astype(int), chosen
+    verdict.labels[asked], verdict.enclosed[asked], verdict.explained[asked] = chosen, enclosed[own], explained[own]
     verdict.trust[asked] = np.clip((share - _TRUST[0]) / (_TRUST[1] - _TRUST[0]), 0, 1)
     return verdict
 
