@@ -6,13 +6,13 @@ import numpy as np
 from ntrans_ros.arrays import Array
 from ntrans_ros.pipeline.removal.background import Background
 
-_CANDIDATES = 500
-_SAMPLED_PIXELS = 300
+_CANDIDATES = 400
+_SAMPLED_PIXELS = (40, 120)  # of the hole, and of its seam
 _PATCHES = 6  # for each plane
 _SEAM = np.ones((9, 9), np.uint8)
 _UNSEEN_COST = 25.0  # in colour levels
 _LIGHT_CELLS = 24
-_LONGEST_ROW = 2**14  # cv2.remap's maps must be narrower than 32,767
+_MOST_RELIGHTING = 25.0  # in colour levels; a larger difference is another material
 
 
 def paint_out(smeared: Array, hidden: Array, background: Background | None) -> Array:
@@ -21,76 +21,81 @@ def paint_out(smeared: Array, hidden: Array, background: Background | None) -> A
     if background is None:
         return picture
     source, hole = smeared[background.window], hidden[background.window]
-    random = np.random.default_rng(0)
+    random, around = np.random.default_rng(0), cv2.dilate(hole.view(np.uint8), _SEAM).view(bool)
     for index, plane in enumerate(background.planes):
         on_plane = background.labels == index
         slider = _Slider(source, background.rays, plane, on_plane & ~hole)
-        seam = cv2.dilate(hole.view(np.uint8), _SEAM).view(bool) & slider.visible
-        left = on_plane & hole
+        seam, left = around & slider.visible, on_plane & hole
         for _ in range(_PATCHES):
             if not (left.any() and seam.any()):
                 break
             shift = slider.best_shift(left, seam, random)
-            left &= ~slider.paint(picture[background.window], left, seam, shift)
+            if not slider.paint(picture[background.window], left, seam, shift):
+                break
     return picture
 
 
 def _lighting(difference: Array, known: Array) -> Array:
     """How much brighter this place is than the texture's: the difference on the seam, spread smoothly inwards."""
-    weighted = np.dstack([difference, np.ones(known.shape, np.float32)]) * known[..., None]
+    weighted = cv2.copyTo(cv2.cvtColor(difference, cv2.COLOR_RGB2RGBA), known.view(np.uint8))  # alpha counts the known
     cells = cv2.resize(weighted, (_LIGHT_CELLS, _LIGHT_CELLS), interpolation=cv2.INTER_AREA)
     spread = cv2.GaussianBlur(cells, (0, 0), 2) + 0.05 * cells.mean(axis=(0, 1))
-    return np.asarray(cv2.resize(spread[..., :3] / (spread[..., 3:] + 1e-9), known.shape[::-1]))
+    change = spread[..., :3] / (spread[..., 3:] + 1e-9)
+    return np.asarray(cv2.resize(change.clip(-_MOST_RELIGHTING, _MOST_RELIGHTING), known.shape[::-1]))
 
 
 class _Slider:
-    """Moving a point of the plane by T turns its ray p into p + T·(plane·p), up to scale."""
+    """Slides a plane's texture along it. Points and shifts keep x, y and z on their first axis, where NumPy is fast."""
 
     def __init__(self, source: Array, rays: Array, plane: Array, visible: Array) -> None:
         self._source, self._rays, self._plane, self.visible = source, rays, plane, visible
         self._origin = rays[0, 0, :2]
-        self._pixels_per_unit = (np.array(rays.shape[1::-1]) - 1) / (rays[-1, -1, :2] - self._origin)
+        self._pixels_per_unit = (np.array(rays.shape[1::-1], np.float32) - 1) / (rays[-1, -1, :2] - self._origin)
+        self._texture = cv2.merge([source, visible.view(np.uint8) * np.uint8(255)])
 
     def best_shift(self, wanted: Array, seam: Array, random: np.random.Generator) -> Array:
         """A shift that matches the texture along the hole, and brings as much of the plane into it as it can."""
-        targets, seam_pixels = (random.choice(np.flatnonzero(mask), _SAMPLED_PIXELS) for mask in (wanted, seam))
-        colours = self._source.reshape(-1, 3)[seam_pixels].astype(np.float32)
+
+        def sample(mask: Array, count: int) -> tuple[Array, Array]:
+            pixels = np.divmod(random.choice(np.flatnonzero(mask), count), mask.shape[1])
+            return self._points(self._rays[pixels]), self._source[pixels].T.astype(np.float32)
+
+        (targets, _), (seam_points, colours) = map(sample, (wanted, seam), _SAMPLED_PIXELS)
 
         def cost(shifts: Array) -> Array:
-            _, covered = self._look(targets, shifts)
-            found, seen = self._look(seam_pixels, shifts)
-            misses = (found - colours) * seen[..., None]
-            misses -= misses.sum(axis=1, keepdims=True) / np.maximum(seen.sum(axis=1), 1)[:, None, None]  # lighting
-            mismatch = ((np.abs(misses).mean(axis=2) * seen).sum(axis=1) + 5 * _UNSEEN_COST) / (seen.sum(axis=1) + 5)
-            return np.asarray((mismatch + 2) / np.sqrt(covered.mean(axis=1) + 1e-6))
+            covered = self._look(targets[..., None] + shifts[:, None], cv2.INTER_NEAREST)[..., 3] > 0
+            found = np.array(cv2.split(self._look(seam_points[..., None] + shifts[:, None], cv2.INTER_NEAREST)), "f4")
+            seen = found[3] / 255
+            misses, count = (found[:3] - colours[..., None]) * seen, seen.sum(axis=0)
+            lighting = misses.sum(axis=1, keepdims=True) / np.maximum(count, 1)
+            misses -= lighting.clip(-_MOST_RELIGHTING, _MOST_RELIGHTING) * seen
+            mismatch = (np.abs(misses).sum(axis=(0, 1)) / 3 + 2 * _UNSEEN_COST) / (count + 2)
+            return np.asarray((mismatch + 2) / np.sqrt(covered.mean(axis=0) + 1e-6))
 
-        starts, ends = (random.choice(np.flatnonzero(mask), _CANDIDATES) for mask in (wanted, self.visible))
-        shifts = self._points(ends) - self._points(starts)
+        shifts = sample(self.visible, _CANDIDATES)[0] - sample(wanted, _CANDIDATES)[0]
         for reach in (0.1, 0.03, 0.01):
-            best = shifts[np.argsort(cost(shifts))[:5]]
-            jitter = random.permutation(shifts)[:100] - random.permutation(shifts)[:100]  # also lies in the plane
-            shifts = np.concatenate([best, best.repeat(20, axis=0) + reach * jitter])
-        return np.asarray(shifts[np.argmin(cost(shifts))])
+            best = shifts[:, np.argsort(cost(shifts))[:5]]
+            first, second = (random.choice(shifts, 100, axis=1) for _ in range(2))  # their difference lies in the plane
+            shifts = np.hstack([best, best.repeat(20, axis=1) + reach * (first - second)])
+        return np.asarray(shifts[:, np.argmin(cost(shifts))])
 
-    def paint(self, picture: Array, wanted: Array, seam: Array, shift: Array) -> Array:
-        """Paint the wanted pixels that the shift finds texture for, and say which those are."""
-        pixels = np.flatnonzero(wanted | seam)
-        texture, seen = np.zeros(picture.shape, np.float32), np.zeros(wanted.shape, bool)
-        for part in np.array_split(pixels, len(pixels) // _LONGEST_ROW + 1):
-            found, is_seen = self._look(part, shift[None])
-            texture.reshape(-1, 3)[part], seen.flat[part] = found[0], is_seen[0]
-        painted = wanted & seen
-        picture[painted] = np.clip(texture + _lighting(self._source - texture, seam & seen), 0, 255)[painted]
-        return np.asarray(painted)
+    def paint(self, picture: Array, wanted: Array, seam: Array, shift: Array) -> bool:
+        """Paint the wanted pixels that the shift finds texture for, and take them out of `wanted`. False if none."""
+        left, top, width, height = cv2.boundingRect((wanted | seam).view(np.uint8))
+        box = np.s_[top : top + height, left : left + width]
+        found = self._look(self._points(self._rays[box]) + shift[:, None, None], cv2.INTER_LINEAR)
+        texture, seen = cv2.cvtColor(found, cv2.COLOR_RGBA2RGB).astype(np.float32), found[..., 3] == 255
+        painted = wanted[box] & seen
+        lit = texture + _lighting(self._source[box] - texture, seam[box] & seen)
+        picture[box][painted] = lit[painted].clip(0, 255)
+        wanted[box] &= ~seen
+        return bool(painted.any())
 
-    def _points(self, pixels: Array) -> Array:
-        rays = self._rays.reshape(-1, 3)[pixels]
-        return np.asarray(rays / np.maximum(rays @ self._plane, 1e-3)[:, None])
+    def _points(self, rays: Array) -> Array:
+        return np.asarray(np.ascontiguousarray(np.moveaxis(rays, -1, 0)) / np.maximum(rays @ self._plane, 1e-3))
 
-    def _look(self, pixels: Array, shifts: Array) -> tuple[Array, Array]:
-        """For each shift and pixel, the colour there and whether that is a visible part of the plane."""
-        moved = self._points(pixels) + shifts[:, None]
-        places = moved[..., :2] / np.maximum(moved[..., 2:], 1e-6)
-        x, y = np.moveaxis((places - self._origin) * self._pixels_per_unit, -1, 0).clip(-9, 2**14).astype(np.float32)
-        seen = cv2.remap(self.visible.view(np.uint8), x, y, cv2.INTER_NEAREST) > 0
-        return cv2.remap(self._source, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).astype(np.float32), seen
+    def _look(self, points: Array, interpolation: int) -> Array:
+        """The colours at 3xHxW points, with full alpha where they are a visible part of the plane."""
+        depth = np.maximum(points[2], 1e-6)
+        x, y = ((points[axis] / depth - self._origin[axis]) * self._pixels_per_unit[axis] for axis in range(2))
+        return cv2.remap(self._texture, x.clip(-9, 2**14), y.clip(-9, 2**14), interpolation)
