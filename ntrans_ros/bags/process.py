@@ -11,6 +11,7 @@ import cv2
 from rosbags.interfaces import QosDurability
 from tqdm import tqdm
 
+from ntrans_ros.allocator import reuse_freed_memory
 from ntrans_ros.bags.bag import Bag, Record, Topic
 from ntrans_ros.bags.completing import Completing
 from ntrans_ros.bags.destination import FINGERPRINT, check_free_space, staged
@@ -38,6 +39,7 @@ _SAMPLED_MESSAGES = 300
 def process_bag(job: Job, *, progress: bool = False) -> Summary:
     """Write the job's results whole, or raise an error and leave none."""
     cv2.setNumThreads(1)  # frames run side by side
+    reuse_freed_memory()
     with ExitStack() as stack:
         # The bag is staged first, so it appears last: it is what marks the job as done.
         target = stack.enter_context(staged(job.target))

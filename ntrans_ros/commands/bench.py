@@ -36,16 +36,12 @@ def run(options: Namespace) -> None:
     torch.set_num_threads(options.threads)
     print(f"{'size':11}{'input':11}{'stage':26}{'median, ms':>12}{'99th, ms':>12}")
     for kind, frames in rows:
-        height, width = frames[0][0].shape[:2]
-        label = f"{f'{width}x{height}':11}{kind:11}"
-        for stage, latency in time_stages(completer, frames, options.frames):
-            _print_row(label, stage, latency)
-        if options.bag and kind != "sparse":
-            for stage, latency in _time_bags(frames, options):
-                _print_row(label, stage, latency)
-        if options.node and kind != "sparse":
-            for stage, latency in _time_node(frames, options):
-                _print_row(label, stage, latency)
+        _print_rows(kind, frames, time_stages(completer, frames, options.frames))
+    # Bags come last, because they tune this process's allocator, which would flatter the Python API.
+    for timer in [_time_node] * options.node + [_time_bags] * options.bag:
+        for kind, frames in rows:
+            if kind != "sparse":
+                _print_rows(kind, frames, timer(frames, options))
 
 
 def _time_bags(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, Latency]]:
@@ -82,8 +78,11 @@ def _time_node(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, L
         yield "  node's own, all outputs", own_share()
 
 
-def _print_row(label: str, stage: str, latency: Latency) -> None:
-    print(f"{label}{stage:26}{latency.median:12.1f}{latency.p99:12.1f}".removesuffix("nan").rstrip(), flush=True)
+def _print_rows(kind: str, frames: list[Frame], stages: Iterator[tuple[str, Latency]]) -> None:
+    height, width = frames[0][0].shape[:2]
+    for stage, latency in stages:
+        row = f"{f'{width}x{height}':11}{kind:11}{stage:26}{latency.median:12.1f}{latency.p99:12.1f}"
+        print(row.removesuffix("nan").rstrip(), flush=True)
 
 
 def _generated_frames(shapes: list[tuple[int, int]]) -> list[tuple[str, list[Frame]]]:

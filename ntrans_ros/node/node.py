@@ -15,6 +15,7 @@ from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CameraInfo, Image
 
+from ntrans_ros.allocator import reuse_freed_memory
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.messages.frames import Capture, FindPose, read_frame, stamp_of
@@ -177,6 +178,7 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
 def spin(ros_arguments: list[str]) -> None:
     """Run the node until Ctrl-C or SIGTERM."""
     cv2.setNumThreads(1)  # so that `threads` bounds what the node takes
+    reuse_freed_memory()
     with ros_running(ros_arguments):
         node = NTransNode()
         try:
