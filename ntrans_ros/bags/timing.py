@@ -29,7 +29,11 @@ def record_frames(folder: Path, frames: Sequence[tuple[Array, Array]], count: in
 
 
 def seconds_per_pair(frames: Sequence[tuple[Array, Array]], count: int, settings: Settings, storage: str) -> float:
-    """Reading, completing and writing, with the building of the first frame's graph."""
-    with TemporaryDirectory() as folder:
-        record_frames(Path(folder, "in"), frames, count, storage)
-        return process_bag(Job(Path(folder, "in"), Path(folder, "out"), settings)).seconds / count
+    """Reading, completing and writing. A bag of one pair measures the start-up, which is taken off."""
+
+    def seconds(pairs: int) -> float:
+        with TemporaryDirectory() as folder:
+            record_frames(Path(folder, "in"), frames, pairs, storage)
+            return process_bag(Job(Path(folder, "in"), Path(folder, "out"), settings)).seconds
+
+    return max(0.0, seconds(count + 1) - seconds(1)) / count
