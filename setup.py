@@ -5,7 +5,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 PACKAGE = "ntrans_ros"
-ROSBAGS = "rosbags>=0.11.9,<0.12"  # we use some of its inner parts
+ROSBAGS = "rosbags>=0.11.11,<0.12"  # we use some of its inner parts
 
 setup(
     name=PACKAGE,

@@ -22,6 +22,7 @@ from rosbags.interfaces import (
 )
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.rosbag2.metadata import dump_qos_v8, dump_qos_v9
+from rosbags.rosbag2.storage_mcap import McapWriter, Schema, write_schema
 from ruamel.yaml import YAML
 
 from ntrans_ros.bags.bag import Record, Topic
@@ -87,15 +88,15 @@ def _connect(writer: Writer, topic: Topic) -> Connection:
     """`Writer.add_connection` demands a definition and a hash, which a custom type from Humble lacks."""
     assert writer.storage
     profiles = ConnectionExtRosbag2("cdr", topic.qos)
-    definition = topic.definition if topic.definition.data else MessageDefinition(MessageDefinitionFormat.MSG, "")
     number = len(writer.connections) + 1
-    connection = Connection(number, topic.name, topic.type, definition, topic.type_hash, 0, profiles, writer)
-    needs_schema = (
-        topic.definition.format != MessageDefinitionFormat.NONE or writer.storage_plugin == StoragePlugin.MCAP
-    )
-    if needs_schema and topic.type not in writer.added_types:
-        writer.storage.add_msgtype(connection)
+    connection = Connection(number, topic.name, topic.type, topic.definition, topic.type_hash, 0, profiles, writer)
+    if topic.type not in writer.added_types:
         writer.added_types.add(topic.type)
+        if topic.definition.format != MessageDefinitionFormat.NONE:
+            writer.storage.add_msgtype(connection)
+        elif isinstance(writer.storage, McapWriter):  # a channel takes its type's name from a schema
+            writer.storage.schemas.append(Schema(len(writer.storage.schemas) + 1, topic.type, "", ""))
+            write_schema(writer.storage.chunk.bio, writer.storage.schemas[-1])
     writer.storage.add_connection(connection, _qos_text(topic.qos, writer.version))
     writer.connections.append(connection)
     writer.counts[number] = 0

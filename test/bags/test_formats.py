@@ -29,6 +29,19 @@ def split(recording, path):
     return first
 
 
+def without_a_definition(bag):
+    """As rosbag2 records a type whose .msg file it cannot find."""
+    if (file := bag / "in.mcap").exists():
+        file.write_bytes(file.read_bytes().replace(b"Battery\7\0\0\0ros2msg", b"Battery\7\0\0\0unknown"))
+        return bag
+    with closing(sqlite3.connect(bag / "in.db3")) as database:
+        database.executescript(
+            "UPDATE message_definitions SET encoding = 'unknown', encoded_message_definition = ''"
+            " WHERE topic_type LIKE '%Battery'"
+        )
+    return bag
+
+
 def as_humble(bag):
     """No definitions and no hashes."""
     with closing(sqlite3.connect(bag / "in.db3")) as database:
@@ -75,7 +88,7 @@ def test_every_format_gives_the_python_api_s_result(name, recorder, request, pro
     assert (metadata["storage_identifier"], metadata["version"]) == (storage, version)
 
 
-@pytest.mark.parametrize("kind", ["humble", "jazzy", "ros1"])
+@pytest.mark.parametrize("kind", ["humble", "jazzy", "ros1", "undefined in mcap", "undefined in sqlite3"])
 def test_originals_custom_types_and_qos_are_kept(kind, recorder, frames, process, tmp_path):
     def record(ros):
         recording = recorder(ros).camera(frames)
@@ -90,6 +103,8 @@ def test_originals_custom_types_and_qos_are_kept(kind, recorder, frames, process
     source = {
         "humble": lambda: as_humble(record(2).save(tmp_path / "in")),
         "jazzy": lambda: record(2).save(tmp_path / "in", "MCAP", version=9),
+        "undefined in mcap": lambda: without_a_definition(record(2).save(tmp_path / "in", "MCAP", version=9)),
+        "undefined in sqlite3": lambda: without_a_definition(record(2).save(tmp_path / "in", version=9)),
         "ros1": lambda: record(1).save(tmp_path / "in.bag"),
     }[kind]()
     out = process(source, "--compress")
@@ -98,7 +113,7 @@ def test_originals_custom_types_and_qos_are_kept(kind, recorder, frames, process
     assert [time for _, time, _ in out.records] == sorted(time for _, time, _ in out.records)
     assert out.connections["/tf_static"].ext.offered_qos_profiles == LATCH
     assert out.connections["/battery"].msgtype == "robot_msgs/msg/Battery"
-    if kind == "humble":
+    if kind.startswith(("humble", "undefined")):
         assert not out.connections["/battery"].msgdef.data  # none is made up
     else:
         assert out.messages("/battery")[0].volts == 12.5
