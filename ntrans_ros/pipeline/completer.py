@@ -30,6 +30,8 @@ from ntrans_ros.pipeline.removal.hiding import hide_object
 from ntrans_ros.pipeline.removal.painting import paint_out
 from ntrans_ros.pipeline.settings import Settings
 
+_REMOVED_SIGMA = 1.4  # behind an object no colour guides the network; calibrated on held-back scenes
+
 
 class Completer:
     """Completes depth with NTrans-Net. The first frame of each size takes about a second more."""
@@ -155,6 +157,7 @@ def _with_background(result: Completion, smeared: Array, hidden: Array) -> Compl
     if hidden.any() and result.measured.any():
         rays = (result.camera or typical_camera(hidden.shape)).rays(hidden.shape).reshape(3, *hidden.shape)
         background = restore_background(result.depth, result.uncertainty, result.measured, hidden, rays)
+        result.uncertainty[hidden] *= _REMOVED_SIGMA
     return replace(result, paint=partial(paint_out, smeared, hidden, background))
 
 

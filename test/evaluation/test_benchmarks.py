@@ -36,6 +36,7 @@ def test_removal(completer, real_data):
     methods = {"ntrans": model_method(completer), "alone": network_alone(completer)}
     found = scores(real_data / "bench" / "holes", methods, Protocol("remove", geometry=False))
     assert found["ntrans"]["rel"] <= found["alone"]["rel"]
+    assert 0.9 < found["ntrans"]["coverage"] < 0.975
 
 
 def test_colour_alone(completer, real_data):
