@@ -13,7 +13,7 @@ def scores(folder, methods, protocol, source=""):
 
 
 @pytest.mark.parametrize(
-    ("name", "score", "nearest", "limit"), [("nyu500", "rmse", 0.239, 0.112), ("holes", "rel", 0.0393, 0.0235)]
+    ("name", "score", "nearest", "limit"), [("nyu500", "rmse", 0.239, 0.105), ("holes", "rel", 0.0393, 0.023)]
 )
 def test_completion(completer, real_data, name, score, nearest, limit):
     methods = {"ntrans": model_method(completer), "nearest": baseline_methods(colour_only=False)["nearest pixel"]}
@@ -42,5 +42,5 @@ def test_removal(completer, real_data):
 def test_colour_alone(completer, real_data):
     methods = {"ntrans": model_method(completer, colour_only=True)}
     found = scores(real_data / "bench" / "nyu500", methods, Protocol("colour", geometry=False))["ntrans"]
-    assert found["rel"] < 0.26
+    assert found["rel"] < 0.25
     assert found["coverage"] > 0.9
