@@ -30,7 +30,7 @@ from ntrans_ros.pipeline.removal.hiding import hide_object
 from ntrans_ros.pipeline.removal.painting import paint_out
 from ntrans_ros.pipeline.settings import Settings
 
-_REMOVED_SIGMA = 1.4  # behind an object no colour guides the network; calibrated on held-back scenes
+_REMOVED_SIGMA = 1.4  # behind an object no colour guides the network; calibrated on tuning frames
 
 
 class Completer:
