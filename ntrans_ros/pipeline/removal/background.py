@@ -38,7 +38,7 @@ def restore_background(depth: Array, sigma: Array, measured: Array, hidden: Arra
     """Improve the network's `depth` and `sigma` in place, where `hidden`. `rays` is 3xHxW."""
     step = max(1, round(max(depth.shape) / _CELLS))
     ring = max(_RING, round(0.3 * math.sqrt(np.count_nonzero(hidden)) / step))
-    window = _window(hidden, (ring + 1) * step)
+    window = window_around(hidden, (ring + 1) * step)
     depth, sigma, measured, hidden = (image[window] for image in (depth, sigma, measured, hidden))
     pixel_rays = cv2.merge([axis[window] for axis in rays])
     size = (math.ceil(depth.shape[1] / step), math.ceil(depth.shape[0] / step))
@@ -82,6 +82,7 @@ def restore_background(depth: Array, sigma: Array, measured: Array, hidden: Arra
     return Background(window, pixel_rays, planes, all_labels)
 
 
-def _window(hidden: Array, margin: int) -> tuple[slice, slice]:
-    left, top, width, height = cv2.boundingRect(hidden.view(np.uint8))
+def window_around(mask: Array, margin: int = 0) -> tuple[slice, slice]:
+    """The rows and columns that hold the mask, and `margin` more on each side."""
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     return slice(max(0, top - margin), top + height + margin), slice(max(0, left - margin), left + width + margin)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ntrans_ros.arrays import Array
-from ntrans_ros.pipeline.removal.background import Background
+from ntrans_ros.pipeline.removal.background import Background, window_around
 
 _CANDIDATES = 400
 _SAMPLED_PIXELS = (40, 120)  # of the hole, and of its seam
@@ -81,8 +81,7 @@ class _Slider:
 
     def paint(self, picture: Array, wanted: Array, seam: Array, shift: Array) -> bool:
         """Paint the wanted pixels that the shift finds texture for, and take them out of `wanted`. False if none."""
-        left, top, width, height = cv2.boundingRect((wanted | seam).view(np.uint8))
-        box = np.s_[top : top + height, left : left + width]
+        box = window_around(wanted | seam)
         found = self._look(self._points(self._rays[box]) + shift[:, None, None], cv2.INTER_LINEAR)
         texture, seen = cv2.cvtColor(found, cv2.COLOR_RGBA2RGB).astype(np.float32), found[..., 3] == 255
         painted = wanted[box] & seen
