@@ -29,7 +29,9 @@ class Input:
         # rclpy's own override would pin the reliability at the first subscription's.
         name = f"qos_overrides.{self.topic}.subscription.reliability"
         choices = ", ".join(_RELIABILITIES)
-        wish = node.declare_parameter(name, "auto", ParameterDescriptor(description=choices, read_only=True)).value
+        if not node.has_parameter(name):  # two inputs may share a topic
+            node.declare_parameter(name, "auto", ParameterDescriptor(description=choices, read_only=True))
+        wish = node.get_parameter(name).value
         if wish not in _RELIABILITIES:
             raise NTransError(f"{name} must be one of {choices}, not {wish!r}")
         self._follows = wish == "auto"
