@@ -29,9 +29,7 @@ def check_destinations(job: Job, sources: list[Path]) -> None:
     replaceable: dict[Path | None, Callable[[Path], bool]] = {
         job.frames: lambda path: _holds_only(path, lambda file: file.name in (*FRAME_FOLDERS, "frames.csv")),
         job.contact_sheet: Path.is_file,
-        job.target: lambda path: _holds_only(
-            path, lambda file: file.name == METADATA or storage_suffix(file) in STORAGES
-        ),
+        job.target: _is_our_bag,
     }
     results = [path for path in (job.target, job.frames, job.contact_sheet) if path]
     for place, result in enumerate(results):
@@ -43,7 +41,7 @@ def check_destinations(job: Job, sources: list[Path]) -> None:
         if not job.overwrite:
             raise NTransError(f"{result} exists: choose another name, or add --overwrite")
         if not replaceable[result](result):
-            raise NTransError(f"{result} holds more than an earlier result would, so it is not replaced")
+            raise NTransError(f"{result} is not an earlier result of ntrans, or holds more than one, so it is not replaced")
 
 
 def check_free_space(needs: dict[Path, float]) -> None:
@@ -70,6 +68,13 @@ def staged(result: Path) -> Iterator[Path]:
             result.rename(Path(folder, "replaced"))
         if unfinished.exists():
             unfinished.rename(result)
+
+
+def _is_our_bag(folder: Path) -> bool:
+    with suppress(NTransError, OSError):
+        marked = FINGERPRINT in (read_metadata(folder).get("custom_data") or {})
+        return marked and _holds_only(folder, lambda file: file.name == METADATA or storage_suffix(file) in STORAGES)
+    return False
 
 
 def _holds_only(folder: Path, is_expected: Callable[[Path], bool]) -> bool:

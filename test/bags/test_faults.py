@@ -68,6 +68,13 @@ def test_nothing_is_replaced_unasked_and_the_input_never(bag, process, refusal, 
     assert "not replaced" in refusal(bag, "--overwrite")
 
 
+def test_a_recording_is_never_replaced(bag, recorder, frames, refusal, tmp_path):
+    tuesday = recorder().camera(frames[:1]).save(tmp_path / "tuesday")
+    before = {file.name: file.read_bytes() for file in tuesday.iterdir()}
+    assert "not replaced" in refusal(bag, "--overwrite", out=tuesday)
+    assert {file.name: file.read_bytes() for file in tuesday.iterdir()} == before
+
+
 @pytest.mark.parametrize(
     ("storage", "tool"), [("MCAP", "mcap recover"), ("SQLITE3", "sqlite3"), ("ROS1", "rosbag reindex")]
 )
