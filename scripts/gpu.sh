@@ -5,7 +5,7 @@ set -euo pipefail
 data=$1 out=$2
 shift 2
 mkdir -p "$out"
-python -m pytest test/pipeline/test_engines.py -k cuda_path | tee "$out/tests.txt"
+python -m pytest test/inference/test_engines.py -k cuda_path | tee "$out/tests.txt"
 python -m ntrans_ros bench --device cuda --sizes 640x480 1280x720 --bag | tee "$out/bench.txt"
 python -m ntrans_ros train "$data" -o "$out/run" \
   --set device=cuda minutes=6 batch=32 workers=14 generated_scenes=300 checkpoint_minutes=1 "$@"

@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from ntrans_ros import Completer
 from ntrans_ros.cli import main
-from ntrans_ros.commands.demo import motorcycle
+from ntrans_ros.cli.demo import motorcycle
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

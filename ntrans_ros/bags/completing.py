@@ -12,12 +12,12 @@ from ntrans_ros.bags.bag import Record, Topic
 from ntrans_ros.bags.exports import Exports
 from ntrans_ros.bags.types import BagMessages, encode
 from ntrans_ros.errors import NTransError, UnusableStreamError
+from ntrans_ros.inference.completer import Completer
+from ntrans_ros.inference.completion import Completion
 from ntrans_ros.messages.frames import Capture, FindPose, read_frame
 from ntrans_ros.messages.products import Products
 from ntrans_ros.messages.transports import decode_mask
-from ntrans_ros.pipeline.completer import Completer
-from ntrans_ros.pipeline.completion import Completion
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.stream.settings import Settings
 
 BATCH = {"cpu": 1, "cuda": 8}
 

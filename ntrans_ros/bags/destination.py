@@ -41,7 +41,9 @@ def check_destinations(job: Job, sources: list[Path]) -> None:
         if not job.overwrite:
             raise NTransError(f"{result} exists: choose another name, or add --overwrite")
         if not replaceable[result](result):
-            raise NTransError(f"{result} is not an earlier result of ntrans, or holds more than one, so it is not replaced")
+            raise NTransError(
+                f"{result} is not an earlier result of ntrans, or holds more than one, so it is not replaced"
+            )
 
 
 def check_free_space(needs: dict[Path, float]) -> None:

@@ -10,9 +10,9 @@ import numpy as np
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.files.images import write_image
+from ntrans_ros.geometry.depth import to_uint16
 from ntrans_ros.messages.products import Products
-from ntrans_ros.pipeline.depth import to_uint16
-from ntrans_ros.pipeline.pictures import side_by_side
+from ntrans_ros.products.pictures import side_by_side
 
 FRAME_FOLDERS = ("rgb", "raw", "completed")
 _SHEET_ROWS = 6

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ntrans_ros.bags.discovery import Inputs
 from ntrans_ros.model.weights import SHIPPED_WEIGHTS
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.stream.settings import Settings
 
 PREFIX = "/ntrans/"
 _WITHOUT_EFFECT = ("device", "threads", "max_rate", "weights")

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from ntrans_ros.errors import NTransError
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.stream.settings import Settings
 
 _NODE_NAMES = ("ntrans", "*", "**")
 _ONLY_FOR_ROS = ("use_sim_time", "qos_overrides", "start_type_description_service")

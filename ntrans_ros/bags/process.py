@@ -24,10 +24,10 @@ from ntrans_ros.bags.realsense import with_sdk_calibration
 from ntrans_ros.bags.static_transforms import StaticTransforms
 from ntrans_ros.bags.writer import new_topic, write_bag
 from ntrans_ros.errors import NTransError, UnusableStreamError
+from ntrans_ros.geometry.limits import check_size
 from ntrans_ros.messages.products import ALL_TOPICS
 from ntrans_ros.messages.transports import decode_colour, decode_depth
-from ntrans_ros.pipeline.limits import check_size
-from ntrans_ros.pipeline.pairing import QUEUE_SIZE
+from ntrans_ros.stream.pairing import QUEUE_SIZE
 
 _BYTES_PER_PIXEL = {"depth": 4, "uncertainty": 4, "indeterminacy": 4, "points": 20, "preview": 2, "image": 3}
 _PNG_BYTES_PER_PIXEL = 4

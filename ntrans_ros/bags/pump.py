@@ -12,8 +12,8 @@ from ntrans_ros.bags.job import Summary
 from ntrans_ros.bags.types import decode
 from ntrans_ros.errors import NTransError
 from ntrans_ros.messages.frames import Capture, stamp_of
-from ntrans_ros.pipeline.pairing import Pairer
-from ntrans_ros.pipeline.removal.matching import MaskMatcher
+from ntrans_ros.stream.masks import MaskMatcher
+from ntrans_ros.stream.pairing import Pairer
 
 _MOST_WAITING_BYTES = 2**27
 _MOST_WAITING_ITEMS = 20_000

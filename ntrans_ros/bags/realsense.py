@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from ntrans_ros.bags.bag import Bag
-from ntrans_ros.pipeline.pose import Pose
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.geometry.pose import Pose
+from ntrans_ros.stream.settings import Settings
 
 _IMAGE = re.compile(r"(?P<stream>(?P<sensor>/device_\d+/sensor_\d+)/\w+)/image/data")
 

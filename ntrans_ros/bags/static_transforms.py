@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from ntrans_ros.bags.bag import Bag
 from ntrans_ros.errors import NTransError
-from ntrans_ros.pipeline.pose import IDENTITY, Pose
+from ntrans_ros.geometry.pose import IDENTITY, Pose
 
 
 class StaticTransforms:

@@ -12,7 +12,7 @@ from ntrans_ros.bags.process import process_bag
 from ntrans_ros.bags.types import BagMessages, encode
 from ntrans_ros.bags.writer import new_topic, write_bag
 from ntrans_ros.messages.images import image_fields
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.stream.settings import Settings
 
 _PERIOD = 33_333_333  # nanoseconds
 

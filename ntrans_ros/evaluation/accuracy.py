@@ -15,7 +15,7 @@ from ntrans_ros.evaluation.cases import Case, list_cases
 from ntrans_ros.evaluation.methods import Method
 from ntrans_ros.evaluation.pasting import with_pasted_object
 from ntrans_ros.evaluation.robustness import CHANGES
-from ntrans_ros.pipeline.depth import is_measured
+from ntrans_ros.geometry.depth import is_measured
 
 _SPARSE = 0.05  # the share of pixels measured below which a frame is scored as NYUv2's protocol does
 _OBJECTS = 3  # pasted over each frame, one at a time

@@ -13,8 +13,8 @@ from ntrans_ros.errors import NTransError
 from ntrans_ros.files.folders import FrameFiles, list_data_set
 from ntrans_ros.files.ibims import Surveyed, list_ibims
 from ntrans_ros.files.images import read_colour, read_depth
-from ntrans_ros.pipeline.camera import Camera, typical_camera
-from ntrans_ros.pipeline.depth import is_measured, resize_depth, to_metres
+from ntrans_ros.geometry.camera import Camera, typical_camera
+from ntrans_ros.geometry.depth import is_measured, resize_depth, to_metres
 from ntrans_ros.training.corruptions import blob_holes
 
 _SAMPLES = 500  # as in NYUv2's usual protocol

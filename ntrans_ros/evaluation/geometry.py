@@ -8,8 +8,8 @@ from scipy.ndimage import distance_transform_edt
 from skimage.feature import canny
 
 from ntrans_ros.arrays import Array
-from ntrans_ros.pipeline.camera import Camera
-from ntrans_ros.pipeline.planes import segment_planes
+from ntrans_ros.geometry.camera import Camera
+from ntrans_ros.geometry.planes import segment_planes
 
 SMALLEST_PLANE = 0.05  # of the pixels in question
 _FARTHEST_EDGE = 10  # pixels

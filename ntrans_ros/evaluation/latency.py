@@ -8,14 +8,14 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.evaluation.baselines import inpaint
-from ntrans_ros.pipeline.camera import typical_camera
-from ntrans_ros.pipeline.completer import Completer
-from ntrans_ros.pipeline.depth import to_metres
-from ntrans_ros.pipeline.engines.eager import EagerEngine
-from ntrans_ros.pipeline.navigation import Navigation
-from ntrans_ros.pipeline.pose import Pose
-from ntrans_ros.pipeline.registration import register
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.geometry.camera import typical_camera
+from ntrans_ros.geometry.depth import to_metres
+from ntrans_ros.geometry.pose import Pose
+from ntrans_ros.geometry.registration import register
+from ntrans_ros.inference.completer import Completer
+from ntrans_ros.inference.engines.eager import EagerEngine
+from ntrans_ros.products.navigation import Navigation
+from ntrans_ros.stream.settings import Settings
 
 Frame = tuple[Array, Array]
 _SLOW_STAGE_SECONDS = 4.0

@@ -12,9 +12,9 @@ from ntrans_ros.evaluation import baselines
 from ntrans_ros.evaluation.cases import Case
 from ntrans_ros.files.folders import frame_name, images_by_frame
 from ntrans_ros.files.images import read_depth
-from ntrans_ros.pipeline.completer import Completer
-from ntrans_ros.pipeline.depth import to_metres
-from ntrans_ros.pipeline.removal.hiding import hide_object
+from ntrans_ros.geometry.depth import to_metres
+from ntrans_ros.inference.completer import Completer
+from ntrans_ros.removal.hiding import hide_object
 
 Answer = tuple[Array, Array | None]
 """Depth and, if the method has one, its standard deviation."""

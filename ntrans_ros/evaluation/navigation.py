@@ -11,12 +11,12 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.files.folders import list_data_set
 from ntrans_ros.files.images import read_colour, read_depth
-from ntrans_ros.pipeline.camera import Camera
-from ntrans_ros.pipeline.completer import Completer
-from ntrans_ros.pipeline.completion import Completion
-from ntrans_ros.pipeline.depth import is_measured, resize_depth, to_metres
-from ntrans_ros.pipeline.navigation import Navigation
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.geometry.camera import Camera
+from ntrans_ros.geometry.depth import is_measured, resize_depth, to_metres
+from ntrans_ros.inference.completer import Completer
+from ntrans_ros.inference.completion import Completion
+from ntrans_ros.products.navigation import Navigation
+from ntrans_ros.stream.settings import Settings
 
 _NEAR = 0.15  # metres
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from ntrans_ros.evaluation.accuracy import FrameScore, Scored
 from ntrans_ros.evaluation.tables import by_method, by_range, means, tables
-from ntrans_ros.pipeline.pictures import against_truth
+from ntrans_ros.products.pictures import against_truth
 
 _WORST = 20
 

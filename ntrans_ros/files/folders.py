@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ntrans_ros.errors import NTransError
 from ntrans_ros.files.images import IMAGE_SUFFIXES
-from ntrans_ros.pipeline.camera import Camera, as_camera
+from ntrans_ros.geometry.camera import Camera, as_camera
 
 _ROLE = re.compile(r"[-_. ]*(?<![a-z])(rgb|colou?r|depth|raw|mask)(?![a-z])[-_. ]*", re.IGNORECASE)
 

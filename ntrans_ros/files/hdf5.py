@@ -7,7 +7,7 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
-from ntrans_ros.pipeline.limits import check_size
+from ntrans_ros.geometry.limits import check_size
 
 
 def list_hdf5_frames(folder: Path) -> list[Path]:

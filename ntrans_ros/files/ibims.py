@@ -12,8 +12,8 @@ from scipy.io.matlab import MatReadError
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.files.images import read_colour, read_depth, read_labels
-from ntrans_ros.pipeline.camera import Camera, as_camera
-from ntrans_ros.pipeline.depth import is_measured
+from ntrans_ros.geometry.camera import Camera, as_camera
+from ntrans_ros.geometry.depth import is_measured
 
 _METRES_PER_UNIT = 50 / 65535
 _PLANE_KINDS = ("mask_wall", "mask_table", "mask_floor")

@@ -8,7 +8,7 @@ from PIL import Image
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
-from ntrans_ros.pipeline.limits import check_size
+from ntrans_ros.geometry.limits import check_size
 
 _TIFF = (".tif", ".tiff")
 _LOSSY = (".jpg", ".jpeg", ".webp")

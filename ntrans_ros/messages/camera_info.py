@@ -3,7 +3,7 @@
 from typing import Any
 
 from ntrans_ros.errors import NTransError
-from ntrans_ros.pipeline.camera import Camera
+from ntrans_ros.geometry.camera import Camera
 
 
 def camera_from_message(info: Any, shape: tuple[int, ...], *, rectified: bool = False) -> Camera:

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from ntrans_ros.arrays import Array
-from ntrans_ros.pipeline.camera import Camera
-from ntrans_ros.pipeline.completion import Completion
+from ntrans_ros.geometry.camera import Camera
+from ntrans_ros.inference.completion import Completion
 
 _NO_ALPHA = np.uint32(0x00FFFFFF)  # with full alpha, reddish colours read as NaN, and readers drop those points
 _FLOAT32 = 7  # PointField's number for the type

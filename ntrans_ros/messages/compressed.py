@@ -10,9 +10,9 @@ from PIL import Image
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError, UnusableStreamError
+from ntrans_ros.geometry.limits import check_size
 from ntrans_ros.messages.images import to_rgb
 from ntrans_ros.messages.rvl import decode_rvl
-from ntrans_ros.pipeline.limits import check_size
 
 _DEPTH_HEADER = struct.Struct("<iff")
 

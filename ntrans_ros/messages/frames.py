@@ -7,15 +7,15 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError, UnusableStreamError
+from ntrans_ros.geometry.camera import Camera
+from ntrans_ros.geometry.depth import check_plausible, check_proportions, to_metres
+from ntrans_ros.geometry.limits import check_size
+from ntrans_ros.geometry.pose import IDENTITY, Pose
+from ntrans_ros.geometry.registration import register
 from ntrans_ros.messages.camera_info import camera_from_message
 from ntrans_ros.messages.images import View, plain_view
 from ntrans_ros.messages.transports import decode_colour, decode_depth
-from ntrans_ros.pipeline.camera import Camera
-from ntrans_ros.pipeline.depth import check_plausible, check_proportions, to_metres
-from ntrans_ros.pipeline.limits import check_size
-from ntrans_ros.pipeline.pose import IDENTITY, Pose
-from ntrans_ros.pipeline.registration import register
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.stream.settings import Settings
 
 FindPose = Callable[[str, str], Pose | None]
 """A child frame's pose in a parent frame, given (parent, child); None if it is not known."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
-from ntrans_ros.pipeline.limits import check_size
+from ntrans_ros.geometry.limits import check_size
 
 # Encoding: bytes a channel, channels, and OpenCV's conversion to RGB.
 _COLOUR: dict[str, tuple[int, int, int | None]] = {

@@ -8,17 +8,17 @@ from typing import Any, Protocol
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
+from ntrans_ros.geometry.camera import Camera
+from ntrans_ros.geometry.depth import to_uint16
+from ntrans_ros.geometry.pose import Pose
+from ntrans_ros.inference.completion import Completion
 from ntrans_ros.messages.camera_info import camera_from_message
 from ntrans_ros.messages.clouds import coloured_points, plain_points
 from ntrans_ros.messages.frames import Capture, FindPose
 from ntrans_ros.messages.images import image_fields
-from ntrans_ros.pipeline.camera import Camera
-from ntrans_ros.pipeline.completion import Completion
-from ntrans_ros.pipeline.depth import to_uint16
-from ntrans_ros.pipeline.navigation import SCAN_BINS, Navigation, scan_ranges
-from ntrans_ros.pipeline.pictures import side_by_side
-from ntrans_ros.pipeline.pose import Pose
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.products.navigation import SCAN_BINS, Navigation, scan_ranges
+from ntrans_ros.products.pictures import side_by_side
+from ntrans_ros.stream.settings import Settings
 
 # Each topic's type, by its name in sensor_msgs.
 NAVIGATION_TOPICS = {"obstacles": "PointCloud2", "free_space": "PointCloud2", "scan": "LaserScan"}

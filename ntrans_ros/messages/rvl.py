@@ -6,7 +6,7 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
-from ntrans_ros.pipeline.limits import check_size
+from ntrans_ros.geometry.limits import check_size
 
 _SIZE = struct.Struct("<II")
 _DAMAGED = "the depth image's RVL data is damaged or cut short"

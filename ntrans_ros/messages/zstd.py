@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from ntrans_ros.errors import NTransError, UnusableStreamError
-from ntrans_ros.pipeline.limits import check_size
+from ntrans_ros.geometry.limits import check_size
 
 _HEADER = struct.Struct("<IIBII")
 _WIDEST_PIXEL = 8  # bytes

@@ -6,11 +6,11 @@ from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from ntrans_ros.arrays import Array
+from ntrans_ros.geometry.camera import Camera
 from ntrans_ros.messages.camera_info import fill_camera_info
 from ntrans_ros.node.building import image_message
 from ntrans_ros.node.probe import FRAME_ID
 from ntrans_ros.node.running import ros_running
-from ntrans_ros.pipeline.camera import Camera
 
 _RATE = 15
 

@@ -14,7 +14,7 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.messages.clouds import cloud_fields, point_fields
 from ntrans_ros.messages.images import View, plain_view
 from ntrans_ros.node.building import new_message
-from ntrans_ros.pipeline.pairing import QUEUE_SIZE, PlainSynchroniser, Stamped, Synchroniser
+from ntrans_ros.stream.pairing import QUEUE_SIZE, PlainSynchroniser, Stamped, Synchroniser
 
 
 class Helpers(NamedTuple):

@@ -18,6 +18,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from ntrans_ros.allocator import reuse_freed_memory
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
+from ntrans_ros.inference.completer import Completer
 from ntrans_ros.messages.frames import Capture, FindPose, read_frame, stamp_of
 from ntrans_ros.messages.products import ALL_TOPICS, NAVIGATION_TOPICS, PIXEL_TOPICS, Products
 from ntrans_ros.messages.transports import decode_mask
@@ -30,9 +31,8 @@ from ntrans_ros.node.removal import Removal
 from ntrans_ros.node.running import ros_running
 from ntrans_ros.node.transforms import Transforms
 from ntrans_ros.node.worker import Worker
-from ntrans_ros.pipeline.completer import Completer
-from ntrans_ros.pipeline.pairing import Pairer
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.stream.pairing import Pairer
+from ntrans_ros.stream.settings import Settings
 
 _QUEUE_DEPTH = 5
 

@@ -8,7 +8,7 @@ from rclpy.exceptions import InvalidParameterValueException
 from rclpy.node import Node
 
 from ntrans_ros.errors import NTransError
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.stream.settings import Settings
 
 
 class Parameters:

@@ -10,7 +10,7 @@ from ntrans_ros.messages.frames import Capture, stamp_of
 from ntrans_ros.messages.products import REMOVED_TOPICS
 from ntrans_ros.node.inputs import Input
 from ntrans_ros.node.worker import Worker
-from ntrans_ros.pipeline.removal.matching import MaskMatcher
+from ntrans_ros.stream.masks import MaskMatcher
 
 
 class Removal:

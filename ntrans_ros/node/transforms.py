@@ -8,7 +8,7 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.time import Time
 
-from ntrans_ros.pipeline.pose import Pose
+from ntrans_ros.geometry.pose import Pose
 
 
 class Transforms:

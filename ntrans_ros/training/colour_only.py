@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
+from ntrans_ros.inference.colour_only import whole_view
 from ntrans_ros.model.colour_only import VIEW
-from ntrans_ros.pipeline.colour_only import whole_view
 from ntrans_ros.training.samples import SceneSource, pick_scene, recolour
 
 _SMALLEST_SHARE = 0.8  # of a picture's sides

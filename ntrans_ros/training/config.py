@@ -10,7 +10,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from ntrans_ros.errors import NTransError
 from ntrans_ros.model.architecture import STRIDE, Architecture
-from ntrans_ros.model.losses import LossWeights
+from ntrans_ros.training.losses import LossWeights
 
 
 @dataclass

@@ -16,7 +16,7 @@ from ntrans_ros.errors import NTransError
 from ntrans_ros.files.folders import FrameFiles, list_data_set
 from ntrans_ros.files.hdf5 import list_hdf5_frames, read_hdf5_frame
 from ntrans_ros.files.images import read_colour, read_depth, read_labels
-from ntrans_ros.pipeline.depth import check_plausible, is_measured, resize_depth, to_metres
+from ntrans_ros.geometry.depth import check_plausible, is_measured, resize_depth, to_metres
 from ntrans_ros.scenes.render import random_scene
 from ntrans_ros.training.samples import Scene, SceneSource
 

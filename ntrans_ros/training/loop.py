@@ -14,9 +14,9 @@ from torch.optim.swa_utils import AveragedModel
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
+from ntrans_ros.inference.device import choose_device
 from ntrans_ros.model.network import NTransNet
 from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights
-from ntrans_ros.pipeline.device import choose_device
 from ntrans_ros.training.cluster import Cluster, join_cluster
 from ntrans_ros.training.colour_only import View, Views
 from ntrans_ros.training.config import TrainingConfig

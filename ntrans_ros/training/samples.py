@@ -12,7 +12,7 @@ from torch.utils.data import Dataset
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.model.resolution import reduce_depth, reduce_frame
-from ntrans_ros.pipeline.removal.hiding import hide_object
+from ntrans_ros.removal.hiding import hide_object
 from ntrans_ros.training import corruptions
 
 Item = TypeVar("Item")

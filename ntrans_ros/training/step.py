@@ -6,11 +6,11 @@ import torch
 from torch import Tensor
 
 from ntrans_ros.errors import NTransError
-from ntrans_ros.model.losses import colour_only_loss, training_losses
 from ntrans_ros.model.network import NTransNet
 from ntrans_ros.training.cluster import Cluster
 from ntrans_ros.training.colour_only import View
 from ntrans_ros.training.config import TrainingConfig
+from ntrans_ros.training.losses import colour_only_loss, training_losses
 from ntrans_ros.training.optimiser import Optimiser
 from ntrans_ros.training.samples import Sample
 

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from torch.utils.data import default_collate
 
-from ntrans_ros.model.losses import frame_means
 from ntrans_ros.model.network import NTransNet
 from ntrans_ros.training.colour_only import View, Views
 from ntrans_ros.training.data import TrainingData
+from ntrans_ros.training.losses import frame_means
 from ntrans_ros.training.samples import Sample, Samples
 
 _WITHIN_TWO_SIGMA = 0.95

@@ -10,12 +10,12 @@ from ntrans_ros.bags import completing
 from ntrans_ros.bags.parameters import load_settings
 from ntrans_ros.files.folders import list_data_set
 from ntrans_ros.files.images import read_colour, read_depth
+from ntrans_ros.geometry.camera import Camera
+from ntrans_ros.geometry.depth import to_metres, to_uint16
+from ntrans_ros.geometry.pose import Pose
+from ntrans_ros.geometry.registration import register
 from ntrans_ros.messages.products import TOPICS
-from ntrans_ros.pipeline.camera import Camera
-from ntrans_ros.pipeline.depth import to_metres, to_uint16
-from ntrans_ros.pipeline.pose import Pose
-from ntrans_ros.pipeline.registration import register
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.stream.settings import Settings
 
 
 def test_a_bag_and_the_live_node_and_python_agree(bag, frames, process, completer):

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from ntrans_ros import Camera, NTransError
+from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.messages.camera_info import fill_camera_info
 from ntrans_ros.messages.frames import Capture, read_frame
 from ntrans_ros.messages.images import image_fields
-from ntrans_ros.pipeline.pose import Pose
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.stream.settings import Settings
 
 
 def edge_column(depth_frame, depth_focal_length, pose, depth_info_shape=(60, 80)):

@@ -1,11 +1,11 @@
 import pytest
 import torch
 
+from ntrans_ros.geometry.depth import to_metres
 from ntrans_ros.model import network as network_module
-from ntrans_ros.model.losses import LossWeights, training_losses
 from ntrans_ros.model.resolution import reduce_frame
 from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights
-from ntrans_ros.pipeline.depth import to_metres
+from ntrans_ros.training.losses import LossWeights, training_losses
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.stream.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 

@@ -22,15 +22,15 @@ from rclpy.time import Time
 from sensor_msgs.msg import CameraInfo, Image
 
 from ntrans_ros import Camera
+from ntrans_ros.geometry.depth import to_metres, to_uint16
 from ntrans_ros.messages.camera_info import fill_camera_info
 from ntrans_ros.messages.clouds import POINT
 from ntrans_ros.messages.images import colour_from_message, depth_from_message
 from ntrans_ros.messages.products import REMOVED_TOPICS, TOPICS
 from ntrans_ros.node.building import image_message
 from ntrans_ros.node.probe import FRAME_ID
-from ntrans_ros.pipeline.depth import to_metres, to_uint16
-from ntrans_ros.pipeline.navigation import Navigation
-from ntrans_ros.pipeline.settings import Settings
+from ntrans_ros.products.navigation import Navigation
+from ntrans_ros.stream.settings import Settings
 
 
 @pytest.fixture(scope="module")
@@ -242,7 +242,7 @@ def reliabilities(probe, topic):
 
 def test_qos_overrides_and_an_exception_in_inference(running, small, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text("""import os
-from ntrans_ros.pipeline.engines.cpu import CpuEngine
+from ntrans_ros.inference.engines.cpu import CpuEngine
 run = CpuEngine.__call__
 CpuEngine.__call__ = lambda self, rgb, depth: run(self, rgb, depth) if rgb.any() else 1 / 0
 """)

@@ -15,10 +15,10 @@ pytest.importorskip("rclpy")
 from sensor_msgs.msg import CameraInfo, CompressedImage
 
 from ntrans_ros import Camera
+from ntrans_ros.geometry.depth import to_metres
 from ntrans_ros.messages.camera_info import fill_camera_info
 from ntrans_ros.messages.images import depth_from_message
 from ntrans_ros.node.building import image_message
-from ntrans_ros.pipeline.depth import to_metres
 
 CAMERA = Camera(130, 130, 80, 60)
 

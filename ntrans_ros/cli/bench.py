@@ -1,0 +1,105 @@
+"""`ntrans bench`."""
+
+import math
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ntrans_ros.cli.common import open_completer
+from ntrans_ros.errors import NTransError
+from ntrans_ros.evaluation.latency import Frame, Latency, time_stages
+from ntrans_ros.files.folders import list_data_set
+from ntrans_ros.files.images import read_colour, read_depth
+from ntrans_ros.geometry.camera import typical_camera
+from ntrans_ros.geometry.depth import to_metres, to_uint16
+from ntrans_ros.geometry.limits import check_size
+from ntrans_ros.inference.engines.check import check_frame
+from ntrans_ros.messages.camera_info import fill_camera_info
+from ntrans_ros.messages.products import TOPICS
+from ntrans_ros.stream.settings import Settings
+
+_SPARSE_POINTS = 500
+
+
+def run(options: Namespace) -> None:
+    """Print latency by size, input and stage."""
+    if options.frames < 1:
+        raise NTransError(f"--frames must be positive, not {options.frames}")
+    for width, height in options.sizes:
+        check_size("--sizes", height, width)
+    shapes = [(height, width) for width, height in options.sizes]
+    rows = _real_frames(options.data, shapes) if options.data else _generated_frames(shapes)
+    completer = open_completer(options)
+    torch.set_num_threads(options.threads)
+    print(f"{'size':11}{'input':11}{'stage':26}{'median, ms':>12}{'99th, ms':>12}")
+    for kind, frames in rows:
+        _print_rows(kind, frames, time_stages(completer, frames, options.frames))
+    # Bags come last, because they tune this process's allocator, which would flatter the Python API.
+    for timer in [_time_node] * options.node + [_time_bags] * options.bag:
+        for kind, frames in rows:
+            if kind != "sparse":
+                _print_rows(kind, frames, timer(frames, options))
+
+
+def _time_bags(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, Latency]]:
+    from ntrans_ros.bags.timing import seconds_per_pair
+
+    settings = Settings(options.device, str(options.weights or ""), options.threads)
+    for storage in ("mcap", "sqlite3"):
+        yield (
+            f"bag in {storage}, mean",
+            Latency(1000 * seconds_per_pair(frames, options.frames, settings, storage), math.nan),
+        )
+
+
+def _time_node(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, Latency]]:
+    """The round trip with depth and uncertainty; then the node's own share of it, also with every output."""
+    from sensor_msgs.msg import CameraInfo
+
+    from ntrans_ros.node.probe import NodeProbe
+
+    parameters = {"device": options.device, "threads": options.threads, "weights": str(options.weights or "")}
+    shape = frames[0][1].shape
+    with NodeProbe(parameters | {"camera_pose": "0 0 1 -0.5 0.5 -0.5 0.5"}) as probe:
+        probe.announce(fill_camera_info(CameraInfo(), typical_camera(shape), shape))
+
+        def own_share() -> Latency:
+            return Latency(probe.reported("latency (ms)") - probe.reported("inference (ms)"), math.nan)
+
+        stream = probe.stream(frames, count=options.frames, rate=30)
+        yield f"node over DDS, {stream.rate:.1f} Hz", Latency.of(stream.delays)
+        yield "  node's own", own_share()
+        for name in TOPICS.keys() - {"depth", "uncertainty"}:
+            probe.listen(name)
+        probe.stream(frames, count=options.frames // 3 + 1, rate=10)  # slowly, so that no pair waits
+        yield "  node's own, all outputs", own_share()
+
+
+def _print_rows(kind: str, frames: list[Frame], stages: Iterator[tuple[str, Latency]]) -> None:
+    height, width = frames[0][0].shape[:2]
+    for stage, latency in stages:
+        row = f"{f'{width}x{height}':11}{kind:11}{stage:26}{latency.median:12.1f}{latency.p99:12.1f}"
+        print(row.removesuffix("nan").rstrip(), flush=True)
+
+
+def _generated_frames(shapes: list[tuple[int, int]]) -> list[tuple[str, list[Frame]]]:
+    rows = []
+    for shape in shapes:
+        rgb, metres = check_frame(shape)
+        depth = to_uint16(metres)
+        kept = np.random.default_rng(0).random(shape) < _SPARSE_POINTS / np.count_nonzero(depth)
+        rows += [("holes", [(rgb, depth)]), ("sparse", [(rgb, depth * kept)])]
+    return rows
+
+
+def _real_frames(folder: Path, shapes: list[tuple[int, int]]) -> list[tuple[str, list[Frame]]]:
+    by_shape: dict[tuple[int, ...], list[Frame]] = {shape: [] for shape in shapes}
+    for frame in list_data_set(folder):
+        if frame.raw and (depth := read_depth(frame.raw)).shape in by_shape:
+            by_shape[depth.shape].append((read_colour(frame.rgb), to_uint16(to_metres(depth))))
+    if not any(by_shape.values()):
+        raise NTransError(f"{folder / 'raw'} has no depth image of a size in --sizes")
+    return [(f"{len(frames)} frames", frames) for frames in by_shape.values() if frames]

@@ -1,0 +1,26 @@
+"""`ntrans export`."""
+
+from argparse import Namespace
+
+from ntrans_ros.cli.common import refuse_to_replace
+from ntrans_ros.errors import NTransError
+from ntrans_ros.geometry.limits import check_size
+from ntrans_ros.inference.completer import Completer
+from ntrans_ros.inference.engines.check import check_frame, disagreement
+from ntrans_ros.inference.engines.cpu import CpuEngine
+from ntrans_ros.inference.engines.eager import EagerEngine
+from ntrans_ros.model.export import to_onnx
+
+
+def run(options: Namespace) -> None:
+    """Write the graph, once ONNX Runtime has shown that it agrees with PyTorch."""
+    width, height = options.size
+    check_size("--size", height, width)
+    refuse_to_replace([options.out], options)
+    model = Completer("cpu", weights=options.weights).model
+    graph = to_onnx(model, height, width)
+    rgb, depth = check_frame((height, width))
+    if fault := disagreement(CpuEngine(graph, threads=1)(rgb, depth), EagerEngine(model)(rgb, depth), depth == 0):
+        raise NTransError(f"the exported graph disagrees with PyTorch: {fault}")
+    options.out.write_bytes(graph)
+    print(f"wrote {options.out} for {width}x{height} frames; under ONNX Runtime it agrees with PyTorch")

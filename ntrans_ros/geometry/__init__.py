@@ -1,0 +1,1 @@
+"""Cameras, poses, units and planes, on arrays."""

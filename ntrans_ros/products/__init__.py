@@ -1,0 +1,1 @@
+"""What is made from a completed frame, on arrays."""

@@ -1,0 +1,118 @@
+"""Points for a costmap. A guessed pixel must never clear a real obstacle, or plant a phantom one."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ntrans_ros.arrays import Array
+from ntrans_ros.geometry.camera import Camera
+from ntrans_ros.geometry.pose import Pose
+from ntrans_ros.inference.completion import Completion
+from ntrans_ros.stream.settings import Settings
+
+_SAMPLING_FOCAL_LENGTH = 250  # pixels are sampled so that 2 cm at 2 m still spans two or more
+_SAME_SURFACE = 0.04  # relative difference in depth between neighbouring pixels
+_NEARER_THAN_EVIDENCE = 0.8  # a filled pixel may mark down to this share of the nearest solid measurement
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+SCAN_BINS = 720
+
+
+class Obstacles(NamedTuple):
+    """One point for each occupied voxel."""
+
+    points: Array
+    """3xN, in the optical frame."""
+    pixels: Array
+    """Each point's flat index in the image."""
+
+
+class Navigation:
+    """The marking and the clearing points of one completed frame."""
+
+    def __init__(self, completion: Completion, camera: Camera, settings: Settings) -> None:
+        self._completion, self._camera, self._settings = completion, camera, settings
+        self._stride = max(1, int(min(camera.fx, camera.fy) / _SAMPLING_FOCAL_LENGTH))
+        self._finite_depth = completion.depth.clip(0, 2 * settings.max_range + 1e3)
+        self._median = cv2.medianBlur(self._finite_depth, 3)
+
+    def markable(self, stride: int = 1) -> Array:
+        """Of every `stride`th pixel: measured and no speckle; or filled, confident, and not between two surfaces."""
+        depth, median, uncertainty, measured = self._sample(stride)
+        relief = cv2.morphologyEx(self._finite_depth, cv2.MORPH_GRADIENT, _NEIGHBOURS)[::stride, ::stride]
+        trusted = (uncertainty < self._settings.max_uncertainty) & (relief < _SAME_SURFACE * depth)
+        trusted &= depth > _NEARER_THAN_EVIDENCE * self._nearest_solid_measurement(depth.shape)
+        agrees = np.abs(depth - median) < _SAME_SURFACE * depth
+        return np.asarray((trusted | measured & agrees) & (depth <= self._settings.max_range))
+
+    def obstacles(self) -> Obstacles:
+        """Voxels that enough markable pixels support."""
+        stride = self._stride
+        pixels, rays = self._select(self.markable(stride), stride)
+        points = rays * self._finite_depth.take(pixels)
+        first, support = _voxels(points, self._settings.voxel_size)
+        area = support * (stride * points[2].take(first)) ** 2 / (self._camera.fx * self._camera.fy)
+        # Near the camera a voxel spans hundreds of pixels, so a few of them prove little; hence the area too.
+        kept = first[(support >= self._settings.min_voxel_pixels) & (area >= self._settings.min_voxel_area)]
+        return Obstacles(points.take(kept, axis=1), pixels[kept])
+
+    def free_space(self) -> Array:
+        """3xN ends of rays that are surely free. Each is one pixel's own ray: an average could cross something."""
+        settings, stride = self._settings, 3 * self._stride
+        depth, median, uncertainty, measured = self._sample(stride)
+        reach = np.minimum(
+            np.minimum(depth, median) - settings.clearing_sigmas * np.minimum(uncertainty, 1e6), settings.max_range
+        )
+        usable = (reach > 0) & (np.isfinite(uncertainty) if settings.clear_through_filled else measured)
+        points = self._select(usable, stride)[1] * reach[usable]
+        return np.asarray(points.take(_voxels(points, settings.voxel_size)[0], axis=1))
+
+    def _nearest_solid_measurement(self, shape: tuple[int, ...]) -> Array:
+        """The nearest depth among wholly measured 3x3 patches, within about 5° of each sample.
+
+        In an empty region the network takes speckle for a sparse sensor's points, and fills a confident surface.
+        """
+        step = 3 * self._stride
+        solid = cv2.erode(self._completion.measured.view(np.uint8), _NEIGHBOURS)[::step, ::step]
+        nearest = cv2.erode(np.where(solid, self._median[::step, ::step], np.float32(1e9)), np.ones((15, 15), np.uint8))
+        return cv2.resize(nearest, shape[::-1], interpolation=cv2.INTER_NEAREST)
+
+    def _sample(self, stride: int) -> list[Array]:
+        maps = self._finite_depth, self._median, self._completion.uncertainty, self._completion.measured
+        return [np.ascontiguousarray(image[::stride, ::stride]) for image in maps]
+
+    def _select(self, chosen: Array, stride: int) -> tuple[Array, Array]:
+        """The flat indices and the rays of the chosen samples."""
+        height, width = self._median.shape
+        pixels = (np.arange(0, height, stride)[:, None] * width + np.arange(0, width, stride))[chosen]
+        return pixels, self._camera.rays((height, width)).take(pixels, axis=1)
+
+
+def _voxels(points: Array, size: float) -> tuple[Array, Array]:
+    """For each occupied voxel, the index of its first point and its number of points."""
+    x, y, z = (points * np.float32(1 / size) + 4096).clip(0, 8191).astype(np.int64)
+    # With the index in the low 24 bits, a plain sort does the work of a stable argsort, several times faster.
+    ordered = np.sort(y << 50 | x << 37 | z << 24 | np.arange(len(x)))
+    starts = np.flatnonzero(np.diff(ordered >> 24, prepend=-1))
+    return ordered[starts] & 0xFFFFFF, np.diff(starts, append=len(x))
+
+
+def scan_ranges(obstacles: Array, camera_pose: Pose, settings: Settings) -> Array:
+    """The nearest obstacle in each of SCAN_BINS directions from -π, around the base frame; NaN where none is known."""
+    x, y, z = camera_pose.apply(obstacles)
+    in_band = (z >= settings.min_height) & (z <= settings.max_height)
+    distance = np.hypot(x[in_band], y[in_band])
+    bins = np.rint((np.arctan2(y[in_band], x[in_band]) / math.tau + 0.5) * SCAN_BINS).astype(int) % SCAN_BINS
+    by_distance = np.argsort(distance)
+    bins, nearest = np.unique(bins[by_distance], return_index=True)
+    distance = distance[by_distance[nearest]]
+    # A point stands for a whole voxel; else a far wall would show between the points of a near, low obstacle.
+    half_width = np.arctan2(settings.voxel_size, distance) * SCAN_BINS / math.tau
+    first, count = np.rint([bins - half_width, 2 * half_width + 1]).astype(int)
+    ranges = np.full(2 * SCAN_BINS, np.nan, np.float32)
+    for reach, start, length in sorted(
+        zip(distance.tolist(), (first % SCAN_BINS).tolist(), count.tolist(), strict=True), reverse=True
+    ):
+        ranges[start : start + length] = reach
+    return np.asarray(np.fmin(ranges[:SCAN_BINS], ranges[SCAN_BINS:]))

@@ -1,0 +1,1 @@
+"""One camera's frames over time, for the node and for bags alike."""

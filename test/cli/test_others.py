@@ -1,0 +1,69 @@
+import json
+import re
+import shutil
+import sys
+from statistics import fmean
+
+import pytest
+from numpy.testing import assert_array_equal
+
+from ntrans_ros.files.images import read_colour
+from ntrans_ros.geometry.depth import to_metres
+from ntrans_ros.inference.engines.cpu import CpuEngine
+
+
+@pytest.mark.parametrize("with_ros", [True, False])
+def test_demo(ntrans, tmp_path, monkeypatch, with_ros):
+    if with_ros:
+        pytest.importorskip("rclpy")
+    else:
+        monkeypatch.setitem(sys.modules, "rclpy", None)
+    status, output, _ = ntrans("demo", "-o", tmp_path / "demo.png")
+    ours, inpainted = map(float, re.findall(r"REL ([\d.]+)%", output))
+    assert status == 0
+    assert ours < inpainted
+    assert ("over DDS" if with_ros else "no rclpy") in output
+    assert read_colour(tmp_path / "demo.png").shape[1] > 1000
+
+
+def test_export(ntrans, refused, tmp_path, completer, small):
+    out = tmp_path / "model.onnx"
+    assert ntrans("export", "-o", out, "--size", "160x120")[0] == 0
+    depth = CpuEngine(out.read_bytes(), threads=2)(small[0], to_metres(small[1]))[0]
+    assert_array_equal(depth, completer.complete(*small).depth)
+    assert "--overwrite" in refused("export", "-o", out)
+    assert "640x480" in refused("export", "--size", "large")
+    assert "outside" in refused("export", "--size", "9000x9000")
+
+
+def test_bench(ntrans, refused, data_set):
+    status, output, _ = ntrans("bench", "--sizes", "64x48", "--frames", 2)
+    assert status == 0
+    for row in (r"holes +complete", r"sparse +model", r"holes +cv2\.inpaint"):
+        assert re.search(rf"64x48 +{row} +[\d.]+ +[\d.]+\n", output)
+    output = ntrans("bench", "--data", data_set, "--sizes", "160x120", "--frames", 2, "--bag")[1]
+    assert re.search(r"4 frames +bag in mcap, mean +[\d.]+\n", output)
+    assert "no depth image of a size" in refused("bench", "--data", data_set)
+
+
+def test_eval(ntrans, refused, data_set, tmp_path):
+    status, output, _ = ntrans("eval", data_set, "--baselines", "--json", tmp_path / "scores.json")
+    frames = json.loads((tmp_path / "scores.json").read_text())[str(data_set)]["frames"]
+    left = fmean(frame["scores"]["rel"] for frame in frames if (frame["method"], frame["source"]) == ("ntrans", "left"))
+    assert (status, len(frames)) == (0, 12)
+    assert re.search(rf"left +2 +[\d.]+ +[\d.]+ +{left:.2%}", output)
+    assert "not a data set" in refused("eval", tmp_path)
+    (data_set / "depth" / "a.png").unlink()
+    assert "lacks a partner" in refused("eval", data_set)
+
+
+def test_eval_of_obstacles(ntrans, refused, data_set):
+    assert "fx, fy, cx and cy" in refused("eval", data_set, "--obstacles")
+    (data_set / "frames.csv").write_text("id,fx,fy,cx,cy\n" + "".join(f"{name},249,249,80,60\n" for name in "abcd"))
+    recovered, phantom = map(float, re.findall(r"([\d.]+)% of", ntrans("eval", data_set, "--obstacles")[1]))
+    assert recovered > 5 > phantom
+    shutil.rmtree(data_set / "depth")
+    for name in "bcd":
+        for part in ("rgb", "raw"):
+            shutil.copy(data_set / part / "a.png", data_set / part / f"{name}.png")
+    assert re.findall(r"([\d.]+)% of", ntrans("eval", data_set, "--obstacles")[1]) == ["0.00", "0.00"]

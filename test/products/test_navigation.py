@@ -1,0 +1,132 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ntrans_ros import Camera, Completion, NTransError
+from ntrans_ros.geometry.pose import Pose
+from ntrans_ros.geometry.registration import register
+from ntrans_ros.products.navigation import SCAN_BINS, Navigation, scan_ranges
+from ntrans_ros.scenes.layout import Layout, Shape, Solid, rotation
+from ntrans_ros.scenes.render import render
+from ntrans_ros.stream.settings import Settings
+
+CAMERA = Camera(525, 525, 319.5, 239.5)
+VIEW = rotation(x=-np.radians(15))
+# The scene's axes are right, down and forward; a robot's are forward, left and up.
+POSE = Pose(np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]]) @ VIEW, np.array([0, 0, 0.6]))
+
+
+def look(*things):
+    """Colour, noisy depth and instances, from 0.6 m above a wide floor, pitched 15° down."""
+    room = Solid(Shape.ROOM, np.array([0, -5, 0]), np.array([30, 5, 30]), np.eye(3), 0)
+    solids = [Solid(shape, np.array(at), np.array(half), np.eye(3), 1) for shape, at, half in things]
+    layout, random = (
+        Layout([room, *solids], np.array([0, -0.6, 0]), VIEW, np.array([0, -4, 0])),
+        np.random.default_rng(0),
+    )
+    scene = render(layout, (640, 480), 525, random, torch.device("cpu"))
+    depth = scene.depth.numpy()
+    noisy = depth + 0.002 * depth**2 * random.standard_normal(depth.shape, np.float32)
+    return scene.rgb.numpy(), noisy * (depth < 8), scene.instances.numpy() == 1
+
+
+def scan(completer, rgb, depth):
+    obstacles = Navigation(completer.complete(rgb, depth), CAMERA, Settings()).obstacles().points
+    assert obstacles.shape[1] > 500  # the floor
+    return scan_ranges(obstacles, POSE, Settings())
+
+
+def test_a_bare_floor_with_holes_gives_an_empty_scan(completer):
+    rgb, depth, _ = look()
+    depth[250:330, 200:400] = depth[:, :30] = 0
+    assert np.isnan(scan(completer, rgb, depth)).all()
+
+
+@pytest.mark.parametrize("right", [0.0, 0.3, -0.512])
+def test_a_two_centimetre_pole_at_two_metres_is_marked(completer, right):
+    rgb, depth, _ = look((Shape.CYLINDER, (right, -0.5, 2), (0.01, 0.5, 0.01)))
+    ranges = scan(completer, rgb, depth)
+    direction = round(SCAN_BINS / 2 - np.arctan2(right, 2) * SCAN_BINS / 2 / np.pi)
+    assert ranges[direction] == pytest.approx(np.hypot(right, 2), abs=0.05)
+    assert np.abs(np.flatnonzero(np.isfinite(ranges)) - direction).max() < 6
+
+
+@pytest.mark.parametrize("side", [1, 2])
+@pytest.mark.parametrize("distances", [(0.3, 4), (0.5, 0.5)])
+def test_speckle_marks_nothing(completer, side, distances):
+    rgb, depth, _ = look()
+    random, cells = np.random.default_rng(1), (480 // side, 640 // side)
+    speckle = np.kron(random.uniform(*distances, cells) * (random.random(cells) < 0.005), np.ones((side, side)))
+    assert np.isnan(scan(completer, rgb, np.where(speckle > 0, speckle, depth))).all()
+
+
+def test_no_clearing_ray_crosses_an_object_that_reads_zero(completer):
+    rgb, depth, box = look((Shape.BOX, (0, -0.25, 1.5), (0.2, 0.25, 0.2)))
+    completion = completer.complete(rgb, depth * ~box)
+
+    def rays_through_the_box(**options):
+        x, y, z = Navigation(completion, CAMERA, Settings(**options)).free_space()
+        assert len(z) > 500
+        assert z.max() <= 6
+        return box[np.rint(525 * y / z + 239.5).astype(int), np.rint(525 * x / z + 319.5).astype(int)].sum()
+
+    assert rays_through_the_box() == 0
+    assert rays_through_the_box(clear_through_filled=True) > 0
+
+
+def flat(depth, uncertainty, measured):
+    maps = [np.broadcast_to(np.float32(value), (480, 640)).copy() for value in (depth, uncertainty, 0)]
+    return Navigation(Completion(*maps, np.full((480, 640), measured)), CAMERA, Settings())
+
+
+def test_clearing_stops_short_and_at_the_sensors_range():
+    assert flat(2, 0.1, True).free_space()[2] == pytest.approx(1.8)
+    assert flat(9, 0.1, True).free_space()[2] == pytest.approx(6)
+    assert flat(9, 0.1, True).obstacles().points.size == 0
+
+
+def test_filled_pixels_mark_only_if_confident_on_a_surface_and_near_a_measurement():
+    measured = np.arange(480)[:, None] < 100
+    assert flat(2, 0.01, measured).markable()[110].all()
+    assert not flat(2, 0.01, measured).markable()[200:].any()
+    assert not flat(2, 0.2, measured).markable()[100:].any()
+    hanging = np.r_[[2.0] * 320, 2.5, 3, 3.5, [4.0] * 317]
+    assert np.flatnonzero(~flat(hanging, 0.01, measured).markable()[110]).tolist() == [319, 320, 321, 322, 323]
+
+
+def test_a_far_wall_does_not_show_through_a_near_low_obstacle():
+    near, far = (
+        [[distance, left, 0.3] for left in np.arange(-0.3, 0.31, step)] for distance, step in ((1, 0.05), (4, 0.01))
+    )
+    ranges = scan_ranges(np.array(near + far).T, Pose.parse("0 0 0 0 0 0 1"), Settings())
+    assert (ranges[330:390] < 1.1).all()
+
+
+def test_registration_keeps_the_nearest_surface_and_leaves_its_shadow_empty():
+    depth = np.full((60, 80), 4, np.float32)
+    depth[20:40, 30:50] = 1
+    moved = register(
+        depth, Camera(50, 50, 39.5, 29.5), Camera(100, 100, 79.5, 59.5), Pose.parse("0.2 0 0 0 0 0 1"), (120, 160)
+    )
+    # The square, from 60 to 100, moves 20 pixels, and the wall 5.
+    assert (moved[43:77, 83:117] == 1).all()
+    assert (moved[43:77, 68:77] == 0).all()
+    assert (moved[43:77, 10:62] == 4).all()
+    assert (moved[43:77, 123:155] == 4).all()
+
+
+def test_a_pose_by_hand():
+    quarter_turn_about_z = Pose.parse("1, 2, 3, 0, 0, 0.7071, 0.7071")
+    assert quarter_turn_about_z.apply(np.array([[1.0], [0], [0]])).ravel() == pytest.approx([1, 3, 3])
+
+
+@given(st.lists(st.sampled_from(["0", "1", "0.5", "-0.5", "nan", "1e99", "x"]), min_size=6, max_size=8))
+def test_any_pose_is_rigid_or_refused(words):
+    try:
+        pose = Pose.parse(" ".join(words))
+    except NTransError:
+        return
+    np.testing.assert_allclose(pose.rotation @ pose.rotation.T, np.eye(3), atol=1e-6)
+    assert np.isfinite(pose.translation).all()
