@@ -1,7 +1,7 @@
 """From a bag's pairs to the new messages. It runs on worker threads."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
@@ -43,7 +43,9 @@ class Completing:
     """On a CPU, whole frames side by side keep the cores busier than one frame's operators can."""
 
     def __init__(self, settings: Settings, outputs: Mapping[str, Topic], find_pose: FindPose, exports: Exports) -> None:
-        self._completer = Completer.from_settings(replace(settings, threads=1))
+        self._completer = Completer(
+            settings.device, weights=settings.weights, threads=1, **vars(settings.completer_options())
+        )
         self._settings, self._outputs, self._find_pose, self.exports = settings, outputs, find_pose, exports
         self.device = self._completer.device
         self.workers, self.batch = settings.threads, BATCH[self.device.partition(":")[0]]

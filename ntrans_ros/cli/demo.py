@@ -41,7 +41,7 @@ def run(options: Namespace) -> None:
         scores = average_errors(result[holes], truth[holes])
         print(f"  {name:12} REL {scores['rel']:.2%}, RMSE {scores['rmse']:.3f} m")
     print(speed)
-    write_image(options.out, side_by_side(rgb, Completion(depth, uncertainty, np.zeros_like(depth), raw > 0)))
+    write_image(options.out, side_by_side(rgb, Completion(depth, uncertainty, np.zeros_like(depth), to_metres(raw))))
     print(f"The picture is in {options.out}")
 
 

@@ -1,5 +1,6 @@
 """Colour and depth in; dense depth and its uncertainty out."""
 
+import copy
 import math
 import os
 import threading
@@ -22,13 +23,13 @@ from ntrans_ros.inference.device import choose_device
 from ntrans_ros.inference.engines import Engine
 from ntrans_ros.inference.engines.cpu import CpuEngine
 from ntrans_ros.inference.engines.cuda import checked_cuda_engine
+from ntrans_ros.inference.options import DEFAULT_THREADS, Options
 from ntrans_ros.model.export import to_onnx
 from ntrans_ros.model.frame import FrameModel
 from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights
 from ntrans_ros.removal.background import restore_background
 from ntrans_ros.removal.hiding import hide_object
 from ntrans_ros.removal.painting import paint_out
-from ntrans_ros.stream.settings import Settings
 
 _REMOVED_SIGMA = 1.4  # behind an object no colour guides the network; calibrated on tuning frames
 
@@ -38,33 +39,30 @@ class Completer:
 
     def __init__(
         self,
-        device: str = Settings.device,
+        device: str = "auto",
         *,
         weights: str | os.PathLike[str] | None = None,
-        threads: int = Settings.threads,
-        noise: tuple[float, float] = (Settings.noise_floor, Settings.noise_growth),
-        min_valid_fraction: float = 0.0,
+        threads: int = DEFAULT_THREADS,
+        noise: tuple[float, float] = Options.noise,
+        min_valid_fraction: float = Options.min_valid_fraction,
+        keep_measured: bool = Options.keep_measured,
+        max_relative_uncertainty: float = Options.max_relative_uncertainty,
     ) -> None:
         """`noise` is the sensor's (a, b): a + b·z² metres at z metres. Below `min_valid_fraction`, it is blind."""
-        floor, growth = noise
-        Settings(threads=threads, noise_floor=floor, noise_growth=growth, min_valid_fraction=min_valid_fraction)
+        if not isinstance(threads, int) or not 1 <= threads <= 256:
+            raise NTransError(f"threads must be a whole number from 1 to 256, not {threads}")
+        self.options = Options(noise, min_valid_fraction, keep_measured, max_relative_uncertainty)
         chosen, self.device_reason = choose_device(device)
         self.device = str(chosen)
         self.model = FrameModel(load_weights(Path(weights or SHIPPED_WEIGHTS))[0], noise).to(chosen)
-        self.min_valid_fraction = min_valid_fraction
         self._building = threading.Lock()
         self._engines = lru_cache(maxsize=4)(partial(_build_engine, self.model, threads))
 
-    @classmethod
-    def from_settings(cls, settings: Settings) -> "Completer":
-        """The completer of a node with these parameters."""
-        return cls(
-            settings.device,
-            weights=settings.weights,
-            threads=settings.threads,
-            noise=(settings.noise_floor, settings.noise_growth),
-            min_valid_fraction=settings.min_valid_fraction,
-        )
+    def with_options(self, options: Options) -> "Completer":
+        """A completer that shares this one's network and engines. It costs nothing, and this one stays as it is."""
+        other = copy.copy(self)
+        other.options = options
+        return other
 
     def describe_device(self) -> str:
         """A line for the user: which device was chosen, and why."""
@@ -92,7 +90,9 @@ class Completer:
         if depth is None:
             return self._from_colour(np.asarray(rgb), camera, remove)
         frame = self._prepare(rgb, depth, remove)
-        result = frame.finish(None if frame.blind else self.engine(frame.metres.shape)(frame.rgb, frame.metres), camera)
+        result = frame.finish(
+            self.engine(frame.metres.shape)(frame.rgb, frame.metres) if frame.usable else None, camera
+        )
         return result if frame.hidden is None else _with_background(result, frame.rgb, frame.hidden)
 
     def complete_batch(self, pairs: Sequence[tuple[Array, Array]]) -> list[Completion]:
@@ -111,45 +111,43 @@ class Completer:
         hidden = None
         if remove is not None:
             rgb, metres, hidden = hide_object(np.ascontiguousarray(rgb), metres, np.asarray(remove))
-        measured = is_measured(metres)
+        # An enlarged depth image holds no more readings than it did before.
+        pixels = min(depth.size, metres.size)
+        answers, readings = (np.count_nonzero(mask) * pixels / metres.size for mask in (metres, is_measured(metres)))
+        blind = bool(answers < max(MIN_MEASURED_PIXELS, self.options.min_valid_fraction * pixels))
         out_of_range = np.flatnonzero(np.isinf(metres) if depth.dtype.kind == "f" else False)
-        infinities = metres.flat[out_of_range]
-        metres.flat[out_of_range] = 0
-        blind = self._is_blind(measured, min(depth.size, measured.size))
-        return _Prepared(np.ascontiguousarray(rgb), metres, measured, blind, out_of_range, infinities, hidden)
+        finite = np.where(np.isinf(metres), np.float32(0), metres) if len(out_of_range) else metres
+        usable = not blind and bool(readings >= MIN_MEASURED_PIXELS)
+        return _Prepared(np.ascontiguousarray(rgb), metres, finite, blind, usable, out_of_range, hidden, self.options)
 
     def _from_colour(self, rgb: Array, camera: Camera | None, remove: Array | None) -> Completion:
         frame = self._prepare(rgb, np.zeros(rgb.shape[:2], np.uint16), remove)
         depth, sigma = depth_from_colour(self.model.network, frame.rgb)
         paint = None if frame.hidden is None else frame.rgb.copy
-        return Completion(depth, sigma, np.ones_like(depth), frame.measured, camera, paint)
-
-    def _is_blind(self, measured: Array, pixels: int) -> bool:
-        """`pixels` is the sensor's count: an enlarged depth image holds no more readings than it did before."""
-        readings = int(np.count_nonzero(measured)) * pixels / measured.size
-        return readings < max(MIN_MEASURED_PIXELS, self.min_valid_fraction * pixels)
+        return Completion(depth, sigma, np.ones_like(depth), frame.raw, camera, paint, options=self.options)
 
 
 class _Prepared(NamedTuple):
-    """A frame as an engine takes it, and REP 117's infinities, which were taken out of it."""
+    """A frame as an engine takes it."""
 
     rgb: Array
+    raw: Array
     metres: Array
-    measured: Array
+    """`raw` without REP 117's infinities."""
     blind: bool
+    usable: bool
     out_of_range: Array
-    infinities: Array
     hidden: Array | None
     """The removed pixels."""
+    options: Options
 
     def finish(self, maps: list[Array] | None, camera: Camera | None) -> Completion:
-        if self.blind or maps is None:
-            self.measured[...] = False
+        if not self.usable or maps is None:
             maps = [np.full(self.metres.shape, value, np.float32) for value in (math.nan, math.inf, 1)]
         completed, uncertainty, indeterminacy = maps
-        completed.flat[self.out_of_range] = self.infinities
+        completed.flat[self.out_of_range] = self.raw.flat[self.out_of_range]
         uncertainty.flat[self.out_of_range] = math.inf
-        return Completion(completed, uncertainty, indeterminacy, self.measured, camera)
+        return Completion(completed, uncertainty, indeterminacy, self.raw, camera, None, self.blind, self.options)
 
 
 def _with_background(result: Completion, smeared: Array, hidden: Array) -> Completion:

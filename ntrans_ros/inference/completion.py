@@ -4,9 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.geometry.camera import Camera
+from ntrans_ros.geometry.depth import is_measured
+from ntrans_ros.inference.options import Options
+
+_REJECTED = 0.04  # of the depth; denoising moves a reading by less
 
 
 @dataclass(frozen=True)
@@ -19,10 +25,29 @@ class Completion:
     """float32; one standard deviation in metres."""
     indeterminacy: Array
     """float32 in [0, 1]: 1 in a hole, and else how far a measurement lies from its surroundings."""
-    measured: Array
-    """bool; where `depth` is the sensor's own value."""
+    raw: Array
+    """float32 metres as the sensor gave them: 0 where missing, and REP 117's infinities as they were."""
     camera: Camera | None = None
     paint: Callable[[], Array] | None = field(default=None, repr=False)
+    blind: bool = False
+    """The sensor answered for too few pixels, so nothing was completed."""
+    options: Options = field(default_factory=Options)
+
+    @cached_property
+    def measured(self) -> Array:
+        """bool; where the sensor gave a reading, and `depth` holds it or its repair."""
+        return is_measured(self.raw) & np.isfinite(self.depth)
+
+    @cached_property
+    def corrected(self) -> Array:
+        """bool; where a reading was rejected and replaced, not merely denoised."""
+        with np.errstate(invalid="ignore"):
+            return self.measured & (np.abs(self.depth - self.raw) > _REJECTED * self.depth)
+
+    @cached_property
+    def trusted(self) -> Array:
+        """bool; where sigma is under `max_relative_uncertainty` of the depth."""
+        return np.asarray(self.uncertainty < self.options.max_relative_uncertainty * self.depth)
 
     @cached_property
     def image(self) -> Array:

@@ -44,7 +44,9 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
         super().__init__("ntrans")
         self._live = Parameters(self)
         settings = self._live.settings
-        self._completer = Completer.from_settings(settings)
+        self._completer = Completer(
+            settings.device, weights=settings.weights, threads=settings.threads, **vars(settings.completer_options())
+        )
         self._helpers = choose_helpers()
         self.get_logger().info(self._completer.describe_device())
         self.get_logger().info(f"ROS helpers in use: {', '.join(self._helpers.standard) or 'none'}")
@@ -118,9 +120,8 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
     def _complete(self, capture: Capture) -> Products:
         settings, find_pose = self._live.settings, self._poses_at(capture)
         rgb, metres = self._read(capture, settings)
-        self._completer.min_valid_fraction = settings.min_valid_fraction
         started = time.monotonic()
-        completion = self._completer.complete(rgb, metres)
+        completion = self._completer.with_options(settings.completer_options()).complete(rgb, metres)
         self._health.record("inference", time.monotonic() - started)
         if measured := np.count_nonzero(completion.measured):
             self._health.record("filled", 1 - int(measured) / completion.measured.size)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ntrans_ros.errors import NTransError
 from ntrans_ros.geometry.pose import Pose
+from ntrans_ros.inference.options import Options
 
 
 def _fixed(default: Any, description: str, within: tuple[float, float] | None = None) -> Any:
@@ -59,6 +60,10 @@ class Settings:
             raise NTransError(f"min_height ({self.min_height}) must be below max_height ({self.max_height})")
         for pose in filter(None, (self.depth_pose, self.camera_pose)):
             Pose.parse(pose)
+
+    def completer_options(self) -> Options:
+        """Those that `Completer` takes."""
+        return Options((self.noise_floor, self.noise_growth), self.min_valid_fraction)
 
     def changed(self, values: Mapping[str, Any]) -> "Settings":
         """A copy with other values, whose names and types are checked. A whole number serves as a float."""

@@ -78,7 +78,7 @@ def test_no_clearing_ray_crosses_an_object_that_reads_zero(completer):
 
 def flat(depth, uncertainty, measured):
     maps = [np.broadcast_to(np.float32(value), (480, 640)).copy() for value in (depth, uncertainty, 0)]
-    return Navigation(Completion(*maps, np.full((480, 640), measured)), CAMERA, Settings())
+    return Navigation(Completion(*maps, maps[0] * measured), CAMERA, Settings())
 
 
 def test_clearing_stops_short_and_at_the_sensors_range():
