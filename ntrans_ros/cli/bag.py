@@ -2,7 +2,7 @@
 
 import math
 import signal
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -16,12 +16,54 @@ from ntrans_ros.bags.parameters import load_settings
 from ntrans_ros.bags.process import process_bag
 from ntrans_ros.bags.reader import locate
 from ntrans_ros.bags.rosbag2 import METADATA
+from ntrans_ros.cli.arguments import add_weights
 from ntrans_ros.cli.common import report_faults
 from ntrans_ros.errors import NTransError
+from ntrans_ros.inference.options import DEFAULT_THREADS
 from ntrans_ros.messages.products import REMOVED_TOPICS, TOPICS
 from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights
 
 _CONNECTING_SECONDS = 10
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's options."""
+    parser.add_argument(
+        "bags", type=Path, nargs="+", metavar="IN", help="a rosbag2 folder, or a .mcap, .db3 or .bag file"
+    )
+    parser.add_argument("out", type=Path, metavar="OUT", help="the new bag; with several, the folder for them")
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier results")
+    add_weights(parser)
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="spread the bags over a Dask cluster")
+
+    topics = parser.add_argument_group("input topics (default: found in the bag)")
+    for role in ("rgb", "depth", "rgb-info", "depth-info"):
+        topics.add_argument(f"--{role}", metavar="TOPIC")
+    topics.add_argument("--mask", metavar="TOPIC", help="objects to remove, for /ntrans/removed/; only if given")
+
+    parameters = parser.add_argument_group("the node's parameters")
+    parameters.add_argument("--params-file", type=Path, metavar="YAML")
+    parameters.add_argument("-p", "--param", action="append", default=[], metavar="NAME:=VALUE")
+    parameters.add_argument("--device", help="auto (default), cpu, cuda or cuda:N")
+    parameters.add_argument("--threads", type=int, help=f"frames completed at once (default: {DEFAULT_THREADS})")
+
+    results = parser.add_argument_group("results")
+    results.add_argument(
+        "--outputs",
+        type=lambda text: text.split(","),
+        default="depth,uncertainty,camera_info",
+        metavar="A,B",
+        help="the node's topics to write (default: %(default)s)",
+    )
+    results.add_argument(
+        "--start", type=float, default=0.0, metavar="SECONDS", help="leave out what was recorded earlier"
+    )
+    results.add_argument("--end", type=float, metavar="SECONDS", help="leave out what was recorded later")
+    results.add_argument("--only-new", action="store_true", help="leave out the original topics")
+    results.add_argument("--compress", action="store_true", help="with zstd")
+    results.add_argument("--depth-16bit", action="store_true", help="write depth as 16UC1 millimetres")
+    results.add_argument("--frames", type=Path, metavar="FOLDER", help="also write PNGs for `ntrans train` and `eval`")
+    results.add_argument("--contact-sheet", type=Path, metavar="PNG", help="also write a picture of six frames")
 
 
 def run(options: Namespace) -> None:

@@ -1,13 +1,14 @@
 """`ntrans bench`."""
 
 import math
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from ntrans_ros.cli.arguments import add_completer_options, size
 from ntrans_ros.cli.common import open_completer
 from ntrans_ros.errors import NTransError
 from ntrans_ros.evaluation.latency import Frame, Latency, time_stages
@@ -22,6 +23,16 @@ from ntrans_ros.messages.products import TOPICS
 from ntrans_ros.stream.settings import Settings
 
 _SPARSE_POINTS = 500
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's options."""
+    parser.add_argument("--sizes", type=size, nargs="+", default=[(320, 240), (640, 480), (1280, 720)], metavar="WxH")
+    parser.add_argument("--data", type=Path, help="time this data set's frames of those sizes, not generated ones")
+    parser.add_argument("--frames", type=int, default=200, help="frames timed in each row (default: %(default)s)")
+    parser.add_argument("--bag", action="store_true", help="also time `ntrans bag`, in the temporary folder")
+    parser.add_argument("--node", action="store_true", help="also time the node over DDS, fed at 30 Hz")
+    add_completer_options(parser)
 
 
 def run(options: Namespace) -> None:

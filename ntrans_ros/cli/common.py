@@ -1,6 +1,5 @@
 """What several subcommands share."""
 
-import math
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
@@ -12,7 +11,13 @@ from ntrans_ros.inference.completer import Completer
 
 def open_completer(options: Namespace) -> Completer:
     """The completer that the options ask for. Tells the user its device."""
-    completer = Completer(options.device, weights=options.weights, threads=options.threads)
+    completer = Completer(
+        options.device,
+        weights=options.weights,
+        threads=options.threads,
+        keep_measured=options.keep_measured,
+        max_relative_uncertainty=options.max_relative_uncertainty,
+    )
     print(completer.describe_device(), file=sys.stderr)
     return completer
 
@@ -22,12 +27,6 @@ def refuse_to_replace(paths: Iterable[Path], options: Namespace) -> None:
     for path in paths:
         if path.exists() and not options.overwrite:
             raise NTransError(f"{path} exists: choose another name, or add --overwrite")
-
-
-def check_depth_scale(options: Namespace) -> None:
-    """Refuse a --depth-scale that is no unit."""
-    if options.depth_scale is not None and not 0 < options.depth_scale < math.inf:
-        raise NTransError(f"--depth-scale must be positive, not {options.depth_scale}")
 
 
 def report_faults(faults: list[str]) -> None:

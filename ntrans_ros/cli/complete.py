@@ -1,12 +1,13 @@
 """`ntrans complete`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import NamedTuple
 
 from tqdm import tqdm
 
-from ntrans_ros.cli.common import check_depth_scale, open_completer, refuse_to_replace, report_faults
+from ntrans_ros.cli.arguments import add_completer_options, add_depth_scale
+from ntrans_ros.cli.common import open_completer, refuse_to_replace, report_faults
 from ntrans_ros.errors import NTransError
 from ntrans_ros.files.folders import frame_name, images_by_frame
 from ntrans_ros.files.images import read_colour, read_depth, read_mask, write_image
@@ -22,9 +23,25 @@ class _Job(NamedTuple):
     outputs: dict[str, Path]
 
 
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's options."""
+    parser.add_argument("rgb", type=Path, metavar="RGB", help="a colour or grey image, or a folder of them")
+    parser.add_argument(
+        "depth",
+        type=Path,
+        nargs="?",
+        metavar="DEPTH",
+        help="16-bit PNG or TIFF, float TIFF or .npy; or a folder. Without it, depth is estimated from colour alone",
+    )
+    parser.add_argument("-o", "--out", type=Path, required=True, help="the folder for the results")
+    parser.add_argument("--remove", type=Path, metavar="MASK", help="an image that marks an object; or a folder")
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier results")
+    add_depth_scale(parser)
+    add_completer_options(parser)
+
+
 def run(options: Namespace) -> None:
     """Complete every frame. A bad one is reported, and the others go on."""
-    check_depth_scale(options)
     given = {"rgb": options.rgb, "depth": options.depth, "mask": options.remove}
     frames, faults = _find_frames({role: path for role, path in given.items() if path})
     jobs = [_Job(inputs, _outputs(inputs, options.out / name)) for name, inputs in frames.items()]

@@ -1,8 +1,9 @@
 """`ntrans demo`: Middlebury's Motorcycle, with the holes that a depth camera would leave."""
 
 import time
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from importlib.util import find_spec
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -24,6 +25,12 @@ from ntrans_ros.training import corruptions
 _FOCAL_LENGTH, _BASELINE, _DISPARITY_OFFSET = 994.978, 0.193001, 31.086
 CAMERA = Camera(_FOCAL_LENGTH, _FOCAL_LENGTH, 311.193 - 50, 254.877 - 10)
 _FRAMES = 90
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's options."""
+    parser.add_argument("-o", "--out", type=Path, default=Path("demo.png"), help="the picture (default: %(default)s)")
+    parser.add_argument("--camera", action="store_true", help="only publish the photograph, under /demo")
 
 
 def run(options: Namespace) -> None:

@@ -1,10 +1,11 @@
 """`ntrans eval`."""
 
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ntrans_ros.cli.common import check_depth_scale, open_completer, refuse_to_replace
+from ntrans_ros.cli.arguments import add_completer_options, add_depth_scale
+from ntrans_ros.cli.common import open_completer, refuse_to_replace
 from ntrans_ros.errors import NTransError
 from ntrans_ros.evaluation.accuracy import Protocol, score_data_set
 from ntrans_ros.evaluation.methods import Method, baseline_methods, model_method, network_alone, saved_predictions
@@ -27,6 +28,25 @@ _OBSTACLE_SHARES = {
 }
 
 
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's options."""
+    parser.add_argument("data", type=Path, nargs="+", metavar="DATA", help="a data set, in our layout or iBims-1's")
+    parser.add_argument("--task", choices=("complete", "colour", "remove"), default="complete")
+    parser.add_argument("--baselines", action="store_true", help="also score the nearest pixel and cv2.inpaint")
+    parser.add_argument(
+        "--predictions", type=Path, action="append", default=[], metavar="FOLDER", help="score these, not the model"
+    )
+    parser.add_argument("--align", action="store_true", help="align predictions that have no scale")
+    parser.add_argument("--robustness", action="store_true", help="also score flipped and recoloured frames")
+    parser.add_argument("--no-geometry", action="store_true", help="leave out planes and edges, which are slow")
+    parser.add_argument("--obstacles", action="store_true", help="score the obstacle cloud instead of the depth")
+    parser.add_argument("--json", type=Path, help="write the means and every frame's scores here")
+    parser.add_argument("--html", type=Path, help="write a report with plots and the worst frames here")
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier reports")
+    add_depth_scale(parser)
+    add_completer_options(parser)
+
+
 def run(options: Namespace) -> None:
     """Print tables for each data set, and write the reports that were asked for."""
     _check(options)
@@ -46,7 +66,6 @@ def run(options: Namespace) -> None:
 
 
 def _check(options: Namespace) -> None:
-    check_depth_scale(options)
     if options.predictions and (options.robustness or options.task == "remove" or len(options.data) > 1):
         raise NTransError(
             "--predictions are of one data set as it is: they take neither --robustness nor --task remove"

@@ -1,7 +1,9 @@
 """`ntrans export`."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
+from ntrans_ros.cli.arguments import add_weights, size
 from ntrans_ros.cli.common import refuse_to_replace
 from ntrans_ros.errors import NTransError
 from ntrans_ros.geometry.limits import check_size
@@ -10,6 +12,14 @@ from ntrans_ros.inference.engines.check import check_frame, disagreement
 from ntrans_ros.inference.engines.cpu import CpuEngine
 from ntrans_ros.inference.engines.eager import EagerEngine
 from ntrans_ros.model.export import to_onnx
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's options."""
+    parser.add_argument("-o", "--out", type=Path, default=Path("ntrans.onnx"), help="the file (default: %(default)s)")
+    parser.add_argument("--size", type=size, default=(640, 480), metavar="WxH", help="frame size (default: 640x480)")
+    parser.add_argument("--overwrite", action="store_true", help="replace an existing file")
+    add_weights(parser)
 
 
 def run(options: Namespace) -> None:
