@@ -27,6 +27,7 @@ class Finish(IntEnum):
     DARK = 1
     SHINY = 2
     GLASS = 3
+    MIRROR = 4
 
 
 class Solid(NamedTuple):

@@ -12,6 +12,7 @@ from ntrans_ros.model.layers import box_mean, dilate, erode
 from ntrans_ros.scenes import textures
 from ntrans_ros.scenes.layout import Finish, Layout, random_layout
 from ntrans_ros.scenes.rays import Hits, RayCaster
+from ntrans_ros.scenes.sensors.shot import Shot
 
 _ROOM_FACES = 6
 _JUMP = 1.03  # the ratio of depths that makes a boundary between two solids an edge
@@ -33,6 +34,11 @@ class Rendering(NamedTuple):
     finish: Tensor
     focal_length: float
     """In pixels; the principal point is in the middle."""
+
+    def shot(self) -> Shot:
+        """The scene as a simulated sensor takes it."""
+        rgb, depth, finish = (image.cpu().numpy() for image in (self.rgb, self.depth, self.finish.byte()))
+        return Shot(rgb, depth, self.focal_length, finish, depth)
 
 
 def random_scene(seed: int, size: tuple[int, int], device: torch.device) -> Rendering:
