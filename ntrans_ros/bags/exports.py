@@ -11,8 +11,8 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.files.images import write_image
 from ntrans_ros.geometry.depth import to_uint16
-from ntrans_ros.messages.products import Products
 from ntrans_ros.products.pictures import side_by_side
+from ntrans_ros.stream.outputs import Result
 
 FRAME_FOLDERS = ("rgb", "raw", "completed")
 _SHEET_ROWS = 6
@@ -35,21 +35,23 @@ class Exports:
         """Call it for each pair in order: the first of each stretch of time is pictured."""
         self._pictured.setdefault(int(self._share(time) * _SHEET_ROWS), number)
 
-    def add(self, number: int, time: int, products: Products) -> None:
+    def add(self, number: int, time: int, result: Result) -> None:
         """Export one completed pair."""
-        completion = products.completion
+        completion = result.completion
         if self._sheet and number in list(self._pictured.values()):
-            self._pictures[number] = side_by_side(products.rgb, completion, panel_width=320)
+            self._pictures[number] = side_by_side(result.frame.rgb, completion, panel_width=320)
         if not self._folder or not completion.measured.any():
             return
         # The completed depth does not go into depth/, where training and scoring would take it for the truth.
         completed, frame = to_uint16(completion.depth), f"{number:06}"
-        for part, image in zip(FRAME_FOLDERS, (products.rgb, completed * completion.measured, completed), strict=True):
+        for part, image in zip(
+            FRAME_FOLDERS, (result.frame.rgb, completed * completion.measured, completed), strict=True
+        ):
             write_image(self._folder / part / f"{frame}.png", image)
         scenes = max(2, round((self._span[1] - self._span[0]) / 1e9 / _SCENE_SECONDS))
         self._rows[number] = [frame, self._name, f"{self._name} {int(self._share(time) * scenes)}"]
         with suppress(NTransError):
-            camera = products.camera
+            camera = result.frame.camera
             self._rows[number] += [camera.fx, camera.fy, camera.cx, camera.cy]
 
     def finish(self) -> None:

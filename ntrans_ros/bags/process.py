@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain, islice, takewhile
 from pathlib import Path
-from typing import Any
 
 import cv2
 from rosbags.interfaces import QosDurability
@@ -25,11 +24,11 @@ from ntrans_ros.bags.static_transforms import StaticTransforms
 from ntrans_ros.bags.writer import new_topic, write_bag
 from ntrans_ros.errors import NTransError, UnusableStreamError
 from ntrans_ros.geometry.limits import check_size
-from ntrans_ros.messages.products import ALL_TOPICS
+from ntrans_ros.messages.protocols import CAMERA_INFO, CameraInfo
 from ntrans_ros.messages.transports import decode_colour, decode_depth
+from ntrans_ros.stream.outputs import OUTPUTS
 from ntrans_ros.stream.pairing import QUEUE_SIZE
 
-_BYTES_PER_PIXEL = {"depth": 4, "uncertainty": 4, "indeterminacy": 4, "points": 20, "preview": 2, "image": 3}
 _PNG_BYTES_PER_PIXEL = 4
 _COMPRESSED_SHARE = 0.5
 _PAIRING_MEMORY = 2**29  # bytes of images that may wait for their partners
@@ -52,10 +51,10 @@ def process_bag(job: Job, *, progress: bool = False) -> Summary:
         check_free_space(_room_needed(job, bag, inputs, span, pixels, target, frames))
 
         settings = with_sdk_calibration(job.settings, bag, str(inputs.rgb), str(inputs.depth))
-        wanted = [name for name in job.outputs if name != "camera_info" or inputs.rgb_info]
-        outputs = {name: new_topic(PREFIX + name, ALL_TOPICS[name]) for name in wanted}
+        wanted = [name for name in job.outputs if OUTPUTS[name].type != CAMERA_INFO or inputs.rgb_info]
+        outputs = {name: new_topic(PREFIX + name, OUTPUTS[name].type) for name in wanted}
         exports = Exports(job.source.resolve().stem, span, frames=frames, contact_sheet=sheet)
-        completing = Completing(settings, outputs, StaticTransforms(bag).find, exports)
+        completing = Completing(settings, outputs, StaticTransforms(bag), exports)
         summary = Summary(inputs, completing.device)
         if not inputs.rgb_info:
             summary.notes["no camera_info belongs to the colour topic, so none is written (see --rgb-info)"] = 1
@@ -66,14 +65,15 @@ def process_bag(job: Job, *, progress: bool = False) -> Summary:
         with write_bag(
             target, topics, storage=bag.storage, version=bag.version, compress=job.compress, custom_data=custom_data
         ) as write:
-            infos = {name: _info_at(bag, name, span[0]) for name in (inputs.rgb_info, inputs.depth_info)}
             queue_size = max(QUEUE_SIZE, _PAIRING_MEMORY // (4 * pixels))
-            pump = Pump(completing, write, summary, infos=infos, slop=settings.slop, queue_size=min(queue_size, 300))
+            pump = Pump(completing, write, summary, slop=settings.slop, queue_size=min(queue_size, 300))
+            pump.intake.set_colour_info(_info_at(bag, inputs.rgb_info, span[0]))
+            pump.intake.set_depth_info(_info_at(bag, inputs.depth_info, span[0]))
             read = originals or [topic for topic in bag.topics if topic.name in inputs]
             records = chain(_latched_before(bag, originals, span[0]), bag.records(read, *span))
             started = time.perf_counter()
             pump.run(_with_progress(records, span, bag.path, shown=progress), keep_originals=not job.only_new)
-            _check_some_were_completed(summary, pump.pairer.offset())
+            _check_some_were_completed(summary, pump.intake.pairer.offset())
         exports.finish()
         summary.seconds = time.perf_counter() - started
     return summary
@@ -110,8 +110,7 @@ def _room_needed(
 ) -> dict[Path, float]:
     share = (span[1] - span[0]) / (bag.end - bag.start)
     all_pixels = share * pixels * sum(topic.count for topic in bag.named(inputs.depth))
-    sizes = _BYTES_PER_PIXEL | ({"depth": 2} if job.settings.output_encoding == "16UC1" else {})
-    new = all_pixels * sum(sizes.get(name.rpartition("/")[2], 0) for name in job.outputs)
+    new = all_pixels * sum(OUTPUTS[name].size(job.settings) for name in job.outputs)
     # The file's size says too little of a compressed bag, and the first messages' of one whose messages grow.
     sampled = sum(topic.count * len(record.data) for topic in bag.topics for record in islice(bag.records([topic]), 1))
     originals = 0 if job.only_new else share * max(bag.size, sampled)
@@ -119,9 +118,9 @@ def _room_needed(
     return needs | ({frames.parent.parent: all_pixels * _PNG_BYTES_PER_PIXEL} if frames else {})
 
 
-def _info_at(bag: Bag, name: str | None, start: int) -> Any:
+def _info_at(bag: Bag, name: str | None, start: int) -> CameraInfo | None:
     """The CameraInfo in force at the start; or else the first, since some are recorded just after their image."""
-    info = bag.first(name)
+    info: CameraInfo | None = bag.first(name)
     for _, info in takewhile(lambda item: item[0] < start, bag.messages(name)):  # noqa: B007
         pass
     return info

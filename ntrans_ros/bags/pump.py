@@ -4,48 +4,37 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
 
 from ntrans_ros.bags.bag import Record
-from ntrans_ros.bags.completing import Completing, Outcome, Pair
+from ntrans_ros.bags.completing import Completing, Pair
 from ntrans_ros.bags.job import Summary
 from ntrans_ros.bags.types import decode
 from ntrans_ros.errors import NTransError
-from ntrans_ros.messages.frames import Capture, stamp_of
-from ntrans_ros.stream.masks import MaskMatcher
-from ntrans_ros.stream.pairing import Pairer
+from ntrans_ros.messages.protocols import AnyImage
+from ntrans_ros.stream.intake import Capture, Intake
 
 _MOST_WAITING_BYTES = 2**27
 _MOST_WAITING_ITEMS = 20_000
 
 
-class _Batch:
-    def __init__(self) -> None:
-        self.pairs: list[Pair] = []
-        self.outcomes: Future[list[Outcome]] | None = None
-
-
 class Pump:
-    """A pair's new messages follow the message that settled the pair, so originals wait behind unfinished pairs."""
+    """A pair's new messages follow the message that settled the pair, so originals wait behind unfinished pairs.
+
+    On a CPU, whole frames side by side keep the cores busier than one frame's operators can.
+    """
 
     def __init__(
-        self,
-        completing: Completing,
-        write: Callable[[Record], None],
-        summary: Summary,
-        *,
-        infos: dict[str | None, Any],
-        slop: float,
-        queue_size: int,
+        self, completing: Completing, write: Callable[[Record], None], summary: Summary, *, slop: float, queue_size: int
     ) -> None:
-        """`infos` holds the CameraInfo, or None, that each camera_info topic starts with."""
-        self._completing, self._write, self._summary, self._infos = completing, write, summary, infos
-        self.pairer: Pairer[Any] = Pairer(self._take_pair, slop=slop, queue_size=queue_size)
-        self._masks = MaskMatcher(self._take_mask, queue_size)
-        self._pool = ThreadPoolExecutor(completing.workers)
-        self._waiting: deque[Record | tuple[_Batch, int]] = deque()
+        self._completing, self._write, self._summary = completing, write, summary
+        self.intake = Intake(self._take_capture, lambda: self._now, slop=slop, queue_size=queue_size)
+        self.intake.expect_masks(queue_size if summary.inputs.mask else 0)
+        self._pool, self._in_order = ThreadPoolExecutor(completing.workers), ThreadPoolExecutor(1)
+        self._waiting: deque[Record | Pair] = deque()
         self._waiting_bytes = self._waiting_pairs = self._now = 0
-        self._batch, self._last_colour = _Batch(), None
+        self._batch: list[Pair] = []
+        self._submitted: dict[Pair, Future[Future[None]]] = {}
+        self._last_colour: AnyImage | None = None
         self._wordings: dict[str, str] = {}
 
     def run(self, records: Iterable[Record], *, keep_originals: bool) -> None:
@@ -65,10 +54,11 @@ class Pump:
                     or len(self._waiting) > _MOST_WAITING_ITEMS
                 ):
                     self._write_oldest()
-            self.pairer.finish()
+            self.intake.pairer.finish()
             while self._waiting:
                 self._write_oldest()
         finally:
+            self._in_order.shutdown(cancel_futures=True)
             self._pool.shutdown(cancel_futures=True)
 
     def _inspect(self, record: Record) -> None:
@@ -82,43 +72,48 @@ class Pump:
             return
         if name == inputs.rgb:
             self._summary.colour_images += 1
-            self.pairer.add_colour(stamp_of(message), message)
+            self.intake.pairer.add_colour(message)
         elif name == inputs.depth:
             self._summary.depth_images += 1
-            self.pairer.add_depth(stamp_of(message), message)
+            self.intake.pairer.add_depth(message)
         elif name == inputs.mask:
             self._summary.masks += 1
-            self._masks.add_mask(stamp_of(message), message)
-        else:
-            self._infos[name] = message
+            self.intake.add_mask(message)
+        if name == inputs.rgb_info:
+            self.intake.set_colour_info(message)
+        if name == inputs.depth_info:  # both images may have the same one
+            self.intake.set_depth_info(message)
 
-    def _take_pair(self, colour: Any, depth: Any) -> None:
-        summary, batch = self._summary, self._batch
-        infos = self._infos[summary.inputs.rgb_info], self._infos[summary.inputs.depth_info]
-        self._completing.exports.announce(summary.pairs, self._now)
-        self._waiting.append((batch, len(batch.pairs)))
-        capture = Capture(colour, depth, *infos)
-        batch.pairs.append(Pair(summary.pairs, self._now, capture))
+    def _take_capture(self, capture: Capture) -> None:
+        summary = self._summary
+        pair = Pair(summary.pairs, self._now, capture)
+        self._waiting.append(pair)
         self._waiting_pairs += 1
+        if capture.mask is not None:
+            summary.masks_used += 1
+            self._submit([pair])
+            return
+        self._completing.exports.announce(pair.number, pair.time)
         summary.pairs += 1
-        summary.colour_images_used += colour is not self._last_colour
-        self._last_colour = colour
-        if len(batch.pairs) == self._completing.batch:
-            self._submit()
-        if summary.inputs.mask:
-            self._masks.add_frame(capture.stamps(), capture)
+        summary.colour_images_used += capture.colour is not self._last_colour
+        self._last_colour = capture.colour
+        self._batch.append(pair)
+        if len(self._batch) == self._completing.batch:
+            self._submit_batch()
 
-    def _take_mask(self, capture: Capture, mask: Any) -> None:
-        batch = _Batch()
-        batch.outcomes = self._pool.submit(self._completing.remove, Pair(0, self._now, capture._replace(mask=mask)))
-        self._waiting.append((batch, 0))
-        self._waiting_pairs += 1
-        self._summary.masks_used += 1
+    def _submit_batch(self) -> None:
+        self._submit(self._batch)
+        self._batch = []
 
-    def _submit(self) -> Future[list[Outcome]]:
-        batch, self._batch = self._batch, _Batch()
-        batch.outcomes = self._pool.submit(self._completing.complete, batch.pairs)
-        return batch.outcomes
+    def _submit(self, pairs: list[Pair]) -> None:
+        inferred = self._pool.submit(self._completing.infer, pairs)
+
+        def update(pair: Pair) -> Future[None]:
+            inferred.result()
+            self._completing.update(pair)
+            return self._pool.submit(self._completing.make_outputs, pair)
+
+        self._submitted |= {pair: self._in_order.submit(update, pair) for pair in pairs}
 
     def _write_oldest(self) -> None:
         oldest = self._waiting.popleft()
@@ -126,15 +121,17 @@ class Pump:
             self._waiting_bytes -= len(oldest.data)
             self._write(oldest)
             return
-        batch, place = oldest
-        outcome = (batch.outcomes or self._submit()).result()[place]
+        if oldest not in self._submitted:
+            self._submit_batch()
+        self._submitted.pop(oldest).result().result()
         self._waiting_pairs -= 1
-        for record in outcome.records:
+        for record in oldest.records:
             self._write(record)
-        for note in outcome.notes:
+        for note in oldest.notes:
             self._note(note)
-        self._summary.completed += outcome.filled is not None
-        self._summary.filled += outcome.filled or 0.0
+        if oldest.result and oldest.capture.mask is None:
+            self._summary.completed += 1
+            self._summary.filled += oldest.result.filled_share
 
     def _note(self, note: str) -> None:
         """Notes that differ only in their numbers are counted under the first."""

@@ -5,6 +5,8 @@ from contextlib import suppress
 from ntrans_ros.bags.bag import Bag
 from ntrans_ros.errors import NTransError
 from ntrans_ros.geometry.pose import IDENTITY, Pose
+from ntrans_ros.stream.intake import Capture
+from ntrans_ros.stream.poses import NoPoseError
 
 
 class StaticTransforms:
@@ -19,11 +21,13 @@ class StaticTransforms:
                         pose = Pose.from_transform(link.transform)
                         self._parents[link.child_frame_id.lstrip("/")] = link.header.frame_id.lstrip("/"), pose
 
-    def find(self, parent: str, child: str) -> Pose | None:
-        """The child's pose in the parent, or None if nothing links them."""
+    def find(self, parent: str, child: str, capture: Capture, *, wait: bool = True) -> Pose:
+        """The child's pose in the parent."""
         of_parent, of_child = self._in_ancestors(parent), self._in_ancestors(child)
         shared = next((frame for frame in of_child if frame in of_parent), None)
-        return None if shared is None else of_parent[shared].inverse().after(of_child[shared])
+        if shared is None:
+            raise NoPoseError(f"TF does not link {parent!r} to {child!r}")
+        return of_parent[shared].inverse().after(of_child[shared])
 
     def _in_ancestors(self, frame: str) -> dict[str, Pose]:
         frame, pose, poses = frame.lstrip("/"), IDENTITY, {}

@@ -9,6 +9,7 @@ from rosbags.typesys import Stores, get_typestore
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.messages.clouds import cloud_fields, point_fields
+from ntrans_ros.messages.protocols import POINT_CLOUD, Header, Message
 
 STANDARD = get_typestore(Stores.ROS2_JAZZY)
 """The types that we read and make have one layout in every distribution."""
@@ -33,15 +34,16 @@ def encode(message: Any) -> memoryview:
 
 
 class BagMessages:
-    """Makes the products' messages."""
+    """Makes the outputs' messages."""
 
-    def new(self, kind: str, **fields: Any) -> Any:
-        """A message of a type in sensor_msgs."""
-        message = default_message(STANDARD, sensor_type(kind))
+    def new(self, type_name: str, **fields: object) -> Any:
+        """A message of a standard type."""
+        message = default_message(STANDARD, type_name)
         vars(message).update(fields)
         return message
 
-    def cloud(self, header: Any, points: Array) -> Any:
+    def cloud(self, header: Header, points: Array) -> Message:
         """An organised PointCloud2 from HxW records of float32 fields."""
-        fields = [self.new("PointField", **field) for field in point_fields(points)]
-        return self.new("PointCloud2", header=header, fields=fields, **cloud_fields(points))
+        fields = [self.new(sensor_type("PointField"), **field) for field in point_fields(points)]
+        cloud: Message = self.new(POINT_CLOUD, header=header, fields=fields, **cloud_fields(points))
+        return cloud

@@ -26,7 +26,7 @@ from rosbags.rosbag2.storage_mcap import McapWriter, Schema, write_schema
 from ruamel.yaml import YAML
 
 from ntrans_ros.bags.bag import Record, Topic
-from ntrans_ros.bags.types import STANDARD, sensor_type
+from ntrans_ros.bags.types import STANDARD
 from ntrans_ros.errors import NTransError
 
 _UNSET = QosTime(0, 0)
@@ -43,9 +43,8 @@ _AS_THE_NODE = Qos(
 )
 
 
-def new_topic(name: str, kind: str) -> Topic:
-    """A topic of a type in sensor_msgs."""
-    type_name = sensor_type(kind)
+def new_topic(name: str, type_name: str) -> Topic:
+    """A topic of a standard type."""
     definition = MessageDefinition(MessageDefinitionFormat.MSG, STANDARD.generate_msgdef(type_name, ros_version=2)[0])
     return Topic(name, type_name, definition, STANDARD.hash_rihs01(type_name), [_AS_THE_NODE])
 

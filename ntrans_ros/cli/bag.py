@@ -20,8 +20,8 @@ from ntrans_ros.cli.arguments import add_weights
 from ntrans_ros.cli.common import report_faults
 from ntrans_ros.errors import NTransError
 from ntrans_ros.inference.options import DEFAULT_THREADS
-from ntrans_ros.messages.products import REMOVED_TOPICS, TOPICS
 from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights
+from ntrans_ros.stream.outputs import REMOVED_TOPICS, TOPICS
 
 _CONNECTING_SECONDS = 10
 
@@ -117,7 +117,7 @@ def _plan(options: Namespace) -> list[Job]:
     def place(path: Path) -> Path:
         return path.resolve() if options.scheduler else path  # workers have another working folder
 
-    if unknown := set(options.outputs) - TOPICS.keys():
+    if unknown := set(options.outputs) - set(TOPICS):
         raise NTransError(f"--outputs has no {min(unknown)!r}: choose from {', '.join(sorted(TOPICS))}")
     if not 0 <= options.start < (math.inf if options.end is None else options.end) or options.end == math.inf:
         raise NTransError("--start and --end are seconds from the bag's start, and --end must be the later")

@@ -19,7 +19,7 @@ from ntrans_ros.geometry.depth import to_metres, to_uint16
 from ntrans_ros.geometry.limits import check_size
 from ntrans_ros.inference.engines.check import check_frame
 from ntrans_ros.messages.camera_info import fill_camera_info
-from ntrans_ros.messages.products import TOPICS
+from ntrans_ros.stream.outputs import TOPICS
 from ntrans_ros.stream.settings import Settings
 
 _SPARSE_POINTS = 500
@@ -56,7 +56,7 @@ def run(options: Namespace) -> None:
 
 
 def _time_bags(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, Latency]]:
-    from ntrans_ros.bags.timing import seconds_per_pair
+    from ntrans_ros.evaluation.bag_timing import seconds_per_pair
 
     settings = Settings(options.device, str(options.weights or ""), options.threads)
     for storage in ("mcap", "sqlite3"):
@@ -70,7 +70,7 @@ def _time_node(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, L
     """The round trip with depth and uncertainty; then the node's own share of it, also with every output."""
     from sensor_msgs.msg import CameraInfo
 
-    from ntrans_ros.node.probe import NodeProbe
+    from ntrans_ros.evaluation.probe import NodeProbe
 
     parameters = {"device": options.device, "threads": options.threads, "weights": str(options.weights or "")}
     shape = frames[0][1].shape
@@ -78,12 +78,13 @@ def _time_node(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, L
         probe.announce(fill_camera_info(CameraInfo(), typical_camera(shape), shape))
 
         def own_share() -> Latency:
-            return Latency(probe.reported("latency (ms)") - probe.reported("inference (ms)"), math.nan)
+            latency = np.nanmax([probe.reported(f"{kind}latency (ms)") for kind in ("", "navigation ")])
+            return Latency(float(latency) - probe.reported("inference (ms)"), math.nan)
 
         stream = probe.stream(frames, count=options.frames, rate=30)
         yield f"node over DDS, {stream.rate:.1f} Hz", Latency.of(stream.delays)
         yield "  node's own", own_share()
-        for name in TOPICS.keys() - {"depth", "uncertainty"}:
+        for name in set(TOPICS) - {"depth", "uncertainty"}:
             probe.listen(name)
         probe.stream(frames, count=options.frames // 3 + 1, rate=10)  # slowly, so that no pair waits
         yield "  node's own, all outputs", own_share()

@@ -63,7 +63,7 @@ def motorcycle() -> tuple[Array, Array, Array]:
 
 
 def _through_the_node(rgb: Array, raw: Array) -> tuple[Array, Array, str]:
-    from ntrans_ros.node.probe import NodeProbe
+    from ntrans_ros.evaluation.probe import NodeProbe
 
     with NodeProbe({}) as probe:
         stream = probe.stream([(rgb, raw)], count=_FRAMES, rate=30)

@@ -41,6 +41,7 @@ def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> It
     mask[shape[0] // 3 : shape[0] // 3 * 2, shape[1] // 3 : shape[1] // 2] = True
     camera = typical_camera(shape)
     completion = completer.complete(*frames[0], camera=camera)
+    thresholds = Settings().thresholds()
     beside = Pose.parse("0.02 0 0 0 0 0 1")
     stages: list[tuple[str, Callable[[Array, Array], object], Sequence[Frame]]] = [
         ("complete", completer.complete, frames),
@@ -50,8 +51,8 @@ def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> It
         ("  and its image", lambda rgb, depth: completer.complete(rgb, depth, remove=mask).image, frames),
         ("colour alone", lambda rgb, _: completer.complete(rgb, None), frames),
         ("points", lambda *_: completion.points(), frames),
-        ("obstacles", lambda *_: Navigation(completion, camera, Settings()).obstacles(), frames),
-        ("free space", lambda *_: Navigation(completion, camera, Settings()).free_space(), frames),
+        ("obstacles", lambda *_: Navigation(completion, camera, thresholds).obstacles(), frames),
+        ("free space", lambda *_: Navigation(completion, camera, thresholds).free_space(), frames),
         ("registration", lambda _, metres: register(metres, camera, camera, beside, shape), in_metres),
         ("model in eager float32", EagerEngine(completer.model), in_metres),
         ("cv2.inpaint", lambda _, metres: inpaint(metres), in_metres),

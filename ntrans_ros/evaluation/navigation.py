@@ -23,7 +23,7 @@ _NEAR = 0.15  # metres
 
 def score_obstacles(completion: Completion, camera: Camera, truth: Array, settings: Settings) -> dict[str, float]:
     """Counts of hidden pixels and of filled marking voxels, where the truth is known."""
-    navigation, known = Navigation(completion, camera, settings), is_measured(truth)
+    navigation, known = Navigation(completion, camera, settings.thresholds()), is_measured(truth)
     obstacles, surface = navigation.obstacles(), camera.points(truth)
     hidden = known & ~completion.measured
     # Recovered: the pixel itself may mark, at the right depth, and a published point lies there.
@@ -50,7 +50,7 @@ def score_navigation(folder: Path, completer: Completer, settings: Settings) -> 
             continue
         counts: dict[str, float] = {}
         for name, rule in (("all", settings), ("measured", replace(settings, max_uncertainty=0.0))):
-            points = Navigation(completion, frame.camera, rule).obstacles().points
+            points = Navigation(completion, frame.camera, rule.thresholds()).obstacles().points
             if name in before:
                 counts |= {name: points.shape[1], f"{name} new": _count_far(points, before[name])}
             before[name] = points

@@ -1,12 +1,11 @@
 """sensor_msgs/CameraInfo to a camera."""
 
-from typing import Any
-
 from ntrans_ros.errors import NTransError
 from ntrans_ros.geometry.camera import Camera
+from ntrans_ros.messages.protocols import CameraInfo
 
 
-def camera_from_message(info: Any, shape: tuple[int, ...], *, rectified: bool = False) -> Camera:
+def camera_from_message(info: CameraInfo, shape: tuple[int, ...], *, rectified: bool = False) -> Camera:
     """The intrinsics of an image of this height and width, with the region of interest and binning applied."""
     across, down = info.binning_x or 1, info.binning_y or 1
     width, height = (info.roi.width or info.width) // across, (info.roi.height or info.height) // down
@@ -22,7 +21,7 @@ def camera_from_message(info: Any, shape: tuple[int, ...], *, rectified: bool = 
     return Camera(fx / across, fy / down, cx / across, cy / down, distortion[:4] if fisheye else distortion, fisheye)
 
 
-def fill_camera_info(info: Any, camera: Camera, shape: tuple[int, ...]) -> Any:
+def fill_camera_info(info: CameraInfo, camera: Camera, shape: tuple[int, ...]) -> CameraInfo:
     """Describe an undistorted camera in an empty CameraInfo, and return it."""
     fx, fy, cx, cy = map(float, (camera.fx, camera.fy, camera.cx, camera.cy))
     info.height, info.width = shape

@@ -2,7 +2,6 @@
 
 import io
 import struct
-from typing import Any
 
 import cv2
 import numpy as np
@@ -12,12 +11,13 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError, UnusableStreamError
 from ntrans_ros.geometry.limits import check_size
 from ntrans_ros.messages.images import to_rgb
+from ntrans_ros.messages.protocols import CompressedImage
 from ntrans_ros.messages.rvl import decode_rvl
 
 _DEPTH_HEADER = struct.Struct("<iff")
 
 
-def colour_from_compressed(message: Any) -> Array:
+def colour_from_compressed(message: CompressedImage) -> Array:
     """HxWx3 uint8 RGB."""
     pixels = _decode("the colour image", bytes(message.data))
     original = message.format.partition(";")[0].strip()
@@ -26,7 +26,7 @@ def colour_from_compressed(message: Any) -> Array:
     return to_rgb(pixels, "bgr8" if pixels.shape[2] == 3 else "bgra8")
 
 
-def depth_from_compressed(message: Any) -> Array:
+def depth_from_compressed(message: CompressedImage) -> Array:
     """HxW uint16 in the sensor's units, or float32 metres."""
     data, (encoding, _, codec) = bytes(message.data), message.format.partition(";")
     if "compressedDepth" not in codec:

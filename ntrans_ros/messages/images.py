@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from types import SimpleNamespace
+from dataclasses import dataclass
 from typing import Any
 
 import cv2
@@ -11,6 +11,7 @@ import numpy as np
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.geometry.limits import check_size
+from ntrans_ros.messages.protocols import Pixels
 
 # Encoding: bytes a channel, channels, and OpenCV's conversion to RGB.
 _COLOUR: dict[str, tuple[int, int, int | None]] = {
@@ -42,11 +43,23 @@ _COLOUR: dict[str, tuple[int, int, int | None]] = {
 DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4", "64FC1": "f8"}
 _ENCODING_OF = {"float32": "32FC1", "uint16": "16UC1", "uint8": "mono8"}
 
-View = Callable[[Any, Any, int], Array]
+View = Callable[[Pixels, "np.dtype[Any]", int], Array]
 """Views a message as an array, given its dtype and number of channels."""
 
 
-def plain_view(message: Any, dtype: Any, channels: int) -> Array:
+@dataclass
+class Unpacked:
+    """Pixels that are not a message's own."""
+
+    height: int
+    width: int
+    encoding: str
+    is_bigendian: int
+    step: int
+    data: bytes
+
+
+def plain_view(message: Pixels, dtype: "np.dtype[Any]", channels: int) -> Array:
     """The message's pixels without a copy, as HxW or HxWxC."""
     shape = (message.height, message.width, channels)
     pixels: Array = np.ndarray(
@@ -55,7 +68,7 @@ def plain_view(message: Any, dtype: Any, channels: int) -> Array:
     return pixels[..., 0] if channels == 1 else pixels
 
 
-def colour_from_message(message: Any, view: View = plain_view) -> Array:
+def colour_from_message(message: Pixels, view: View = plain_view) -> Array:
     """HxWx3 uint8 RGB."""
     if message.encoding not in _COLOUR:
         raise NTransError(
@@ -66,8 +79,9 @@ def colour_from_message(message: Any, view: View = plain_view) -> Array:
     if (channels == 2 or planar) and (message.width % 2 or (planar and message.height % 2)):
         raise NTransError(f"a {message.encoding} image cannot be {message.width}x{message.height}: a side is odd")
     if planar:  # the chroma lies in extra rows below the luma
-        layout = {name: getattr(message, name) for name in ("width", "step", "data", "encoding", "is_bigendian")}
-        message, view = SimpleNamespace(height=message.height * 3 // 2, **layout), plain_view
+        rows = message.height * 3 // 2
+        message = Unpacked(rows, message.width, message.encoding, message.is_bigendian, message.step, message.data)
+        view = plain_view
     return to_rgb(_pixels("the colour image", message, f"u{size}", channels, view), message.encoding)
 
 
@@ -81,7 +95,7 @@ def to_rgb(pixels: Array, encoding: str) -> Array:
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
-def depth_from_message(message: Any, view: View = plain_view) -> Array:
+def depth_from_message(message: Pixels, view: View = plain_view) -> Array:
     """HxW uint16 or float, in the message's own units."""
     if message.encoding not in DEPTH_ENCODINGS:
         raise NTransError(f"the depth image's encoding {message.encoding!r} is not one of {', '.join(DEPTH_ENCODINGS)}")
@@ -101,7 +115,7 @@ def image_fields(pixels: Array) -> dict[str, Any]:
     }
 
 
-def _pixels(name: str, message: Any, kind: str, channels: int, view: View) -> Array:
+def _pixels(name: str, message: Pixels, kind: str, channels: int, view: View) -> Array:
     check_size(name, message.height, message.width, smallest=(1, 1))
     dtype = np.dtype((">" if message.is_bigendian else "<") + kind)
     if message.step < message.width * channels * dtype.itemsize or len(message.data) < message.height * message.step:

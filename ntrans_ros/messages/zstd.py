@@ -2,11 +2,11 @@
 
 import struct
 import zlib
-from types import SimpleNamespace
-from typing import Any
 
 from ntrans_ros.errors import NTransError, UnusableStreamError
 from ntrans_ros.geometry.limits import check_size
+from ntrans_ros.messages.images import Unpacked
+from ntrans_ros.messages.protocols import CompressedImage, Pixels
 
 _HEADER = struct.Struct("<IIBII")
 _WIDEST_PIXEL = 8  # bytes
@@ -14,7 +14,7 @@ _ROW_PADDING = 4096
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
-def image_from_zstd(message: Any) -> Any:
+def image_from_zstd(message: CompressedImage) -> Pixels:
     """The fields of the Image that a CompressedImage holds."""
     data = bytes(message.data)
     try:
@@ -34,5 +34,4 @@ def image_from_zstd(message: Any) -> Any:
         )
     if not unpacker.eof:
         raise NTransError("the zstd image is cut short")
-    layout = {"height": height, "width": width, "step": step, "is_bigendian": is_bigendian}
-    return SimpleNamespace(encoding=encoding, data=rows, **layout)
+    return Unpacked(height, width, encoding, is_bigendian, step, rows)

@@ -9,9 +9,9 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.camera import Camera
 from ntrans_ros.messages.camera_info import fill_camera_info
 from ntrans_ros.node.building import image_message
-from ntrans_ros.node.probe import FRAME_ID
 from ntrans_ros.node.running import ros_running
 
+FRAME_ID = "camera_color_optical_frame"
 _RATE = 15
 
 

@@ -53,6 +53,7 @@ class Health:
         values = {f"{event} rate (Hz)": len(self.recent(event)) / WINDOW for event in ("colour", "depth", "output")}
         for name, event, unit in (
             ("latency (ms)", "output", 1000),
+            ("navigation latency (ms)", "navigation", 1000),
             ("inference (ms)", "inference", 1000),
             ("filled share", "filled", 1),
         ):

@@ -19,11 +19,8 @@ _RELIABILITIES = {"auto": None, "reliable": ReliabilityPolicy.RELIABLE, "best_ef
 class Input:
     """Reliable where the publishers are, since best effort loses most large images; else best effort."""
 
-    def __init__(
-        self, node: Node, message_type: type, topic: str, on_message: Callable[[Any], None] | None = None
-    ) -> None:
+    def __init__(self, node: Node, message_type: type, topic: str, on_message: Callable[[Any], None]) -> None:
         self.topic: str = node.resolve_topic_name(topic)
-        self.latest: Any = None
         self._type = CompressedImage if message_type is Image and is_compressed(self.topic) else message_type
         self._node, self._relative_topic, self._on_message = node, topic, on_message
         # rclpy's own override would pin the reliability at the first subscription's.
@@ -56,12 +53,7 @@ class Input:
         self._subscription = self._node.create_subscription(
             self._type,
             self._relative_topic,
-            self._receive,
+            self._on_message,
             QoSProfile(depth=_QUEUE_DEPTH, reliability=reliability),
             qos_overriding_options=QoSOverridingOptions([QoSPolicyKind.DEPTH, QoSPolicyKind.DURABILITY]),
         )
-
-    def _receive(self, message: Any) -> None:
-        self.latest = message
-        if self._on_message:
-            self._on_message(message)

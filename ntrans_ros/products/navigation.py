@@ -10,13 +10,26 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.camera import Camera
 from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.inference.completion import Completion
-from ntrans_ros.stream.settings import Settings
 
 _SAMPLING_FOCAL_LENGTH = 250  # pixels are sampled so that 2 cm at 2 m still spans two or more
 _SAME_SURFACE = 0.04  # relative difference in depth between neighbouring pixels
 _NEARER_THAN_EVIDENCE = 0.8  # a filled pixel may mark down to this share of the nearest solid measurement
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 SCAN_BINS = 720
+
+
+class Thresholds(NamedTuple):
+    """What marks and what clears. The node's parameters of the same names describe each."""
+
+    max_range: float
+    voxel_size: float
+    min_voxel_pixels: int
+    min_voxel_area: float
+    max_uncertainty: float
+    clearing_sigmas: float
+    clear_through_filled: bool
+    min_height: float
+    max_height: float
 
 
 class Obstacles(NamedTuple):
@@ -31,42 +44,42 @@ class Obstacles(NamedTuple):
 class Navigation:
     """The marking and the clearing points of one completed frame."""
 
-    def __init__(self, completion: Completion, camera: Camera, settings: Settings) -> None:
-        self._completion, self._camera, self._settings = completion, camera, settings
+    def __init__(self, completion: Completion, camera: Camera, thresholds: Thresholds) -> None:
+        self._completion, self._camera, self._thresholds = completion, camera, thresholds
         self._stride = max(1, int(min(camera.fx, camera.fy) / _SAMPLING_FOCAL_LENGTH))
-        self._finite_depth = completion.depth.clip(0, 2 * settings.max_range + 1e3)
+        self._finite_depth = completion.depth.clip(0, 2 * thresholds.max_range + 1e3)
         self._median = cv2.medianBlur(self._finite_depth, 3)
 
     def markable(self, stride: int = 1) -> Array:
         """Of every `stride`th pixel: measured and no speckle; or filled, confident, and not between two surfaces."""
         depth, median, uncertainty, measured = self._sample(stride)
         relief = cv2.morphologyEx(self._finite_depth, cv2.MORPH_GRADIENT, _NEIGHBOURS)[::stride, ::stride]
-        trusted = (uncertainty < self._settings.max_uncertainty) & (relief < _SAME_SURFACE * depth)
+        trusted = (uncertainty < self._thresholds.max_uncertainty) & (relief < _SAME_SURFACE * depth)
         trusted &= depth > _NEARER_THAN_EVIDENCE * self._nearest_solid_measurement(depth.shape)
         agrees = np.abs(depth - median) < _SAME_SURFACE * depth
-        return np.asarray((trusted | measured & agrees) & (depth <= self._settings.max_range))
+        return np.asarray((trusted | measured & agrees) & (depth <= self._thresholds.max_range))
 
     def obstacles(self) -> Obstacles:
         """Voxels that enough markable pixels support."""
         stride = self._stride
         pixels, rays = self._select(self.markable(stride), stride)
         points = rays * self._finite_depth.take(pixels)
-        first, support = _voxels(points, self._settings.voxel_size)
+        first, support = _voxels(points, self._thresholds.voxel_size)
         area = support * (stride * points[2].take(first)) ** 2 / (self._camera.fx * self._camera.fy)
         # Near the camera a voxel spans hundreds of pixels, so a few of them prove little; hence the area too.
-        kept = first[(support >= self._settings.min_voxel_pixels) & (area >= self._settings.min_voxel_area)]
+        kept = first[(support >= self._thresholds.min_voxel_pixels) & (area >= self._thresholds.min_voxel_area)]
         return Obstacles(points.take(kept, axis=1), pixels[kept])
 
     def free_space(self) -> Array:
         """3xN ends of rays that are surely free. Each is one pixel's own ray: an average could cross something."""
-        settings, stride = self._settings, 3 * self._stride
+        thresholds, stride = self._thresholds, 3 * self._stride
         depth, median, uncertainty, measured = self._sample(stride)
         reach = np.minimum(
-            np.minimum(depth, median) - settings.clearing_sigmas * np.minimum(uncertainty, 1e6), settings.max_range
+            np.minimum(depth, median) - thresholds.clearing_sigmas * np.minimum(uncertainty, 1e6), thresholds.max_range
         )
-        usable = (reach > 0) & (np.isfinite(uncertainty) if settings.clear_through_filled else measured)
+        usable = (reach > 0) & (np.isfinite(uncertainty) if thresholds.clear_through_filled else measured)
         points = self._select(usable, stride)[1] * reach[usable]
-        return np.asarray(points.take(_voxels(points, settings.voxel_size)[0], axis=1))
+        return np.asarray(points.take(_voxels(points, thresholds.voxel_size)[0], axis=1))
 
     def _nearest_solid_measurement(self, shape: tuple[int, ...]) -> Array:
         """The nearest depth among wholly measured 3x3 patches, within about 5° of each sample.
@@ -98,17 +111,17 @@ def _voxels(points: Array, size: float) -> tuple[Array, Array]:
     return ordered[starts] & 0xFFFFFF, np.diff(starts, append=len(x))
 
 
-def scan_ranges(obstacles: Array, camera_pose: Pose, settings: Settings) -> Array:
+def scan_ranges(obstacles: Array, camera_pose: Pose, thresholds: Thresholds) -> Array:
     """The nearest obstacle in each of SCAN_BINS directions from -π, around the base frame; NaN where none is known."""
     x, y, z = camera_pose.apply(obstacles)
-    in_band = (z >= settings.min_height) & (z <= settings.max_height)
+    in_band = (z >= thresholds.min_height) & (z <= thresholds.max_height)
     distance = np.hypot(x[in_band], y[in_band])
     bins = np.rint((np.arctan2(y[in_band], x[in_band]) / math.tau + 0.5) * SCAN_BINS).astype(int) % SCAN_BINS
     by_distance = np.argsort(distance)
     bins, nearest = np.unique(bins[by_distance], return_index=True)
     distance = distance[by_distance[nearest]]
     # A point stands for a whole voxel; else a far wall would show between the points of a near, low obstacle.
-    half_width = np.arctan2(settings.voxel_size, distance) * SCAN_BINS / math.tau
+    half_width = np.arctan2(thresholds.voxel_size, distance) * SCAN_BINS / math.tau
     first, count = np.rint([bins - half_width, 2 * half_width + 1]).astype(int)
     ranges = np.full(2 * SCAN_BINS, np.nan, np.float32)
     for reach, start, length in sorted(

@@ -2,82 +2,76 @@
 
 from collections import deque
 from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Protocol
 
-Item = TypeVar("Item")
+from ntrans_ros.messages.protocols import AnyImage, stamp_of
 
 QUEUE_SIZE = 15
 _SURELY_SIMULTANEOUS = 5_000_000  # half a period at 100 Hz; serves until a period has been seen
 
 
-class Stamped(NamedTuple):
-    """Anything, with its time."""
+class ImageCache(Protocol):
+    """The recent colour images."""
 
-    stamp: int
-    item: object
+    def add(self, image: AnyImage) -> None:
+        """Keep an image for later depth images."""
 
-
-class Synchroniser(Protocol):
-    """Finds a depth image's nearest colour image among the recent ones."""
-
-    def add_colour(self, colour: Stamped) -> None:
-        """Keep a colour image for later depth images."""
-
-    def match(self, depth: Stamped, tolerance: int) -> Stamped | None:
-        """The nearest kept colour image, if it is within the tolerance."""
+    def around(self, stamp: int, tolerance: int) -> list[AnyImage]:
+        """The kept images within the tolerance of a stamp. Stamps are asked for in order."""
 
 
-class PlainSynchroniser:
-    """The synchroniser for machines without message_filters."""
+class PlainCache:
+    """The cache for bags, and for machines without message_filters."""
 
-    def __init__(self, queue_size: int = QUEUE_SIZE) -> None:
-        self._colours: deque[Stamped] = deque(maxlen=queue_size)
+    def __init__(self, size: int) -> None:
+        self._images: deque[AnyImage] = deque(maxlen=size)
 
-    def add_colour(self, colour: Stamped) -> None:
-        self._colours.append(colour)
+    def add(self, image: AnyImage) -> None:
+        self._images.append(image)
 
-    def match(self, depth: Stamped, tolerance: int) -> Stamped | None:
-        while len(self._colours) > 1 and self._colours[1].stamp <= depth.stamp:
-            self._colours.popleft()  # later depth images are nearer to the next one too
-        near = [colour for colour in self._colours if abs(colour.stamp - depth.stamp) <= tolerance]
-        return min(near, key=lambda colour: abs(colour.stamp - depth.stamp), default=None)
+    def around(self, stamp: int, tolerance: int) -> list[AnyImage]:
+        while len(self._images) > 1 and stamp_of(self._images[1]) <= stamp:
+            self._images.popleft()  # later depth images are nearer to the next one too
+        return [image for image in self._images if abs(stamp_of(image) - stamp) <= tolerance]
 
 
-class Pairer(Generic[Item]):
+class Pairer:
     """Holds each depth image until no nearer colour image can come, then hands the pair over."""
 
     def __init__(
         self,
-        on_pair: Callable[[Item, Item], None],
+        on_pair: Callable[[AnyImage, AnyImage], None],
         *,
         slop: float = 0.0,
-        synchroniser: Callable[[], Synchroniser] | None = None,
+        cache: Callable[[int], ImageCache] = PlainCache,
         queue_size: int = QUEUE_SIZE,
     ) -> None:
         """`slop` is the largest gap in seconds; 0 stands for half the faster stream's period.
 
         One stream may arrive `queue_size` images ahead of the other.
         """
-        self._on_pair, self._slop, self._queue_size = on_pair, round(slop * 1e9), queue_size
-        self._new_synchroniser = synchroniser or partial(PlainSynchroniser, queue_size)
+        self._on_pair, self._slop, self._new_cache, self._queue_size = on_pair, round(slop * 1e9), cache, queue_size
+        self.epoch = -1
+        """How often time has jumped back."""
         self._start_afresh()
 
-    def add_colour(self, stamp: int, colour: Item) -> None:
+    def add_colour(self, colour: AnyImage) -> None:
         """Take a colour image."""
+        stamp = stamp_of(colour)
         if self._colour_stamps and stamp <= self._colour_stamps[-1]:
             self._start_afresh()
         self._colour_stamps.append(stamp)
-        self._synchroniser.add_colour(Stamped(stamp, colour))
+        self._colours.add(colour)
         self._settle()
 
-    def add_depth(self, stamp: int, depth: Item) -> None:
+    def add_depth(self, depth: AnyImage) -> None:
         """Take a depth image."""
+        stamp = stamp_of(depth)
         if self._depth_stamps and stamp <= self._depth_stamps[-1]:
             self._start_afresh()
         self._depth_stamps.append(stamp)
-        self._waiting.append(Stamped(stamp, depth))
+        self._waiting.append(depth)
         self._settle()
 
     def finish(self) -> None:
@@ -91,24 +85,25 @@ class Pairer(Generic[Item]):
         return (self._depth_stamps[-1] - self._colour_stamps[-1]) / 1e9
 
     def _start_afresh(self) -> None:
-        self._synchroniser = self._new_synchroniser()
+        self.epoch += 1
+        self._colours = self._new_cache(self._queue_size)
         self._colour_stamps: deque[int] = deque(maxlen=QUEUE_SIZE)
         self._depth_stamps: deque[int] = deque(maxlen=QUEUE_SIZE)
-        self._waiting: deque[Stamped] = deque(maxlen=self._queue_size)
+        self._waiting: deque[AnyImage] = deque(maxlen=self._queue_size)
 
     def _settle(self, *, final: bool = False) -> None:
         periods = [_period(stamps) for stamps in (self._colour_stamps, self._depth_stamps) if len(stamps) > 1]
         half_period = min(periods) // 2 if periods else _SURELY_SIMULTANEOUS
         while self._waiting and self._colour_stamps:
-            depth = self._waiting[0]
-            if self._colour_stamps[-1] < depth.stamp - half_period and not final:
+            stamp = stamp_of(self._waiting[0])
+            if self._colour_stamps[-1] < stamp - half_period and not final:
                 return  # the next colour image may be nearer
-            colour = self._synchroniser.match(depth, self._slop or half_period)
-            if colour is None and not periods and not final:
+            near = self._colours.around(stamp, self._slop or half_period)
+            if not near and not periods and not final:
                 return  # the tolerance is not known yet
-            self._waiting.popleft()
-            if colour is not None:
-                self._on_pair(colour.item, depth.item)  # type: ignore[arg-type]
+            depth = self._waiting.popleft()
+            if near:
+                self._on_pair(min(near, key=lambda colour: abs(stamp_of(colour) - stamp)), depth)
 
 
 def _period(stamps: deque[int]) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 from ntrans_ros.errors import NTransError
 from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.inference.options import Options
+from ntrans_ros.products.navigation import Thresholds
 
 
 def _fixed(default: Any, description: str, within: tuple[float, float] | None = None) -> Any:
@@ -64,6 +65,10 @@ class Settings:
     def completer_options(self) -> Options:
         """Those that `Completer` takes."""
         return Options((self.noise_floor, self.noise_growth), self.min_valid_fraction)
+
+    def thresholds(self) -> Thresholds:
+        """Those that navigation takes."""
+        return Thresholds(*(getattr(self, name) for name in Thresholds._fields))
 
     def changed(self, values: Mapping[str, Any]) -> "Settings":
         """A copy with other values, whose names and types are checked. A whole number serves as a float."""

@@ -14,15 +14,15 @@ from ntrans_ros.geometry.camera import Camera
 from ntrans_ros.geometry.depth import to_metres, to_uint16
 from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.geometry.registration import register
-from ntrans_ros.messages.products import TOPICS
+from ntrans_ros.stream.outputs import TOPICS
 from ntrans_ros.stream.settings import Settings
 
 
 def test_a_bag_and_the_live_node_and_python_agree(bag, frames, process, completer):
     pytest.importorskip("rclpy")
+    from ntrans_ros.evaluation.probe import NodeProbe
     from ntrans_ros.messages.images import depth_from_message
     from ntrans_ros.node.building import image_message
-    from ntrans_ros.node.probe import NodeProbe
 
     with NodeProbe({"device": "cpu"}) as probe:
         for frame, from_bag in zip(frames, process(bag).pixels(), strict=True):

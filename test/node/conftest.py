@@ -9,7 +9,7 @@ def running(tmp_path_factory):
 
     @contextmanager
     def run(parameters, *, traceback=False, **options):
-        from ntrans_ros.node.probe import NodeProbe
+        from ntrans_ros.evaluation.probe import NodeProbe
 
         path = tmp_path_factory.mktemp("node") / "log"
         with path.open("wb") as log, NodeProbe(parameters | {"device": "cpu"}, log=log, **options) as probe:

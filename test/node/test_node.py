@@ -26,10 +26,10 @@ from ntrans_ros.geometry.depth import to_metres, to_uint16
 from ntrans_ros.messages.camera_info import fill_camera_info
 from ntrans_ros.messages.clouds import POINT
 from ntrans_ros.messages.images import colour_from_message, depth_from_message
-from ntrans_ros.messages.products import REMOVED_TOPICS, TOPICS
 from ntrans_ros.node.building import image_message
-from ntrans_ros.node.probe import FRAME_ID
+from ntrans_ros.node.demo_camera import FRAME_ID
 from ntrans_ros.products.navigation import Navigation
+from ntrans_ros.stream.outputs import REMOVED_TOPICS, TOPICS
 from ntrans_ros.stream.settings import Settings
 
 
@@ -103,7 +103,7 @@ def test_every_output_and_a_threshold_that_changes(probe, completer, small):
     probe.announce(info)
     for name in ("camera_info", "points", "preview", "obstacles", "free_space", "scan"):
         probe.listen(name, qos_profile_sensor_data if name == "scan" else 5)
-    probe.exchange(*images(rgb, raw), topics=list(TOPICS.keys() - {"indeterminacy"}))
+    probe.exchange(*images(rgb, raw), topics=list(set(TOPICS) - {"indeterminacy"}))
     assert probe.latest["camera_info"].header == probe.latest["depth"].header
     assert_array_equal(probe.latest["camera_info"].k, info.k)
     cloud, expected = probe.latest["points"], completer.complete(rgb, raw, camera=(100, 110, 80, 60))
@@ -117,7 +117,7 @@ def test_every_output_and_a_threshold_that_changes(probe, completer, small):
     assert_array_equal(points["rgb"].view(np.uint32) >> 16, rgb[..., 0])
     assert colour_from_message(probe.latest["preview"]).shape[1] > 4 * 160
 
-    navigation = Navigation(expected, expected.camera, Settings())
+    navigation = Navigation(expected, expected.camera, Settings().thresholds())
     for name, points in (("obstacles", navigation.obstacles().points), ("free_space", navigation.free_space())):
         assert points.shape[1] > 100
         assert_array_equal(np.frombuffer(probe.latest[name].data, np.float32).reshape(-1, 3), points.T)

@@ -33,9 +33,9 @@ def look(*things):
 
 
 def scan(completer, rgb, depth):
-    obstacles = Navigation(completer.complete(rgb, depth), CAMERA, Settings()).obstacles().points
+    obstacles = Navigation(completer.complete(rgb, depth), CAMERA, Settings().thresholds()).obstacles().points
     assert obstacles.shape[1] > 500  # the floor
-    return scan_ranges(obstacles, POSE, Settings())
+    return scan_ranges(obstacles, POSE, Settings().thresholds())
 
 
 def test_a_bare_floor_with_holes_gives_an_empty_scan(completer):
@@ -67,7 +67,7 @@ def test_no_clearing_ray_crosses_an_object_that_reads_zero(completer):
     completion = completer.complete(rgb, depth * ~box)
 
     def rays_through_the_box(**options):
-        x, y, z = Navigation(completion, CAMERA, Settings(**options)).free_space()
+        x, y, z = Navigation(completion, CAMERA, Settings(**options).thresholds()).free_space()
         assert len(z) > 500
         assert z.max() <= 6
         return box[np.rint(525 * y / z + 239.5).astype(int), np.rint(525 * x / z + 319.5).astype(int)].sum()
@@ -78,7 +78,7 @@ def test_no_clearing_ray_crosses_an_object_that_reads_zero(completer):
 
 def flat(depth, uncertainty, measured):
     maps = [np.broadcast_to(np.float32(value), (480, 640)).copy() for value in (depth, uncertainty, 0)]
-    return Navigation(Completion(*maps, maps[0] * measured), CAMERA, Settings())
+    return Navigation(Completion(*maps, maps[0] * measured), CAMERA, Settings().thresholds())
 
 
 def test_clearing_stops_short_and_at_the_sensors_range():
@@ -100,7 +100,7 @@ def test_a_far_wall_does_not_show_through_a_near_low_obstacle():
     near, far = (
         [[distance, left, 0.3] for left in np.arange(-0.3, 0.31, step)] for distance, step in ((1, 0.05), (4, 0.01))
     )
-    ranges = scan_ranges(np.array(near + far).T, Pose.parse("0 0 0 0 0 0 1"), Settings())
+    ranges = scan_ranges(np.array(near + far).T, Pose.parse("0 0 0 0 0 0 1"), Settings().thresholds())
     assert (ranges[330:390] < 1.1).all()
 
 

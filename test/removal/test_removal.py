@@ -4,6 +4,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from ntrans_ros.stream.masks import MaskMatcher
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ntrans_ros import Camera, NTransError
@@ -13,7 +14,6 @@ from ntrans_ros.geometry.planes import NO_PLANE, segment_planes
 from ntrans_ros.removal.hiding import hide_object
 from ntrans_ros.scenes.layout import Layout, Shape, Solid, rotation
 from ntrans_ros.scenes.render import render
-from ntrans_ros.stream.masks import MaskMatcher
 
 SHAPE = (240, 320)
 RAYS = typical_camera(SHAPE).rays(SHAPE).T.reshape(*SHAPE, 3)

@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ntrans_ros.stream.pairing import Pairer, PlainSynchroniser
+from ntrans_ros.messages.protocols import stamp_of
+from ntrans_ros.stream.pairing import Pairer, PlainCache
 
 MS = 1_000_000
 
@@ -10,19 +13,26 @@ MS = 1_000_000
 @pytest.fixture(params=["plain", "message_filters"])
 def pair(request):
     """Feeds events such as "c0 d5" (milliseconds), and returns the (colour, depth) pairs."""
-    synchroniser = PlainSynchroniser
+    cache, time = PlainCache, SimpleNamespace
     if request.param != "plain":
         pytest.importorskip("message_filters")
+        from builtin_interfaces.msg import Time
+
         from ntrans_ros.node.helpers import choose_helpers
 
-        synchroniser = choose_helpers().synchroniser
-        assert synchroniser is not PlainSynchroniser
+        cache, time = choose_helpers().cache, Time
+        assert cache is not PlainCache
+
+    def message(stamp):
+        return SimpleNamespace(header=SimpleNamespace(stamp=time(sec=stamp // 10**9, nanosec=stamp % 10**9)))
 
     def run(events, slop=0.0):
         pairs = []
-        pairer = Pairer(lambda *both: pairs.append(both), slop=slop, synchroniser=synchroniser)
+        pairer = Pairer(
+            lambda *both: pairs.append(tuple(stamp_of(each) // MS for each in both)), slop=slop, cache=cache
+        )
         for event in events.split():
-            (pairer.add_colour if event[0] == "c" else pairer.add_depth)(int(event[1:]) * MS, int(event[1:]))
+            (pairer.add_colour if event[0] == "c" else pairer.add_depth)(message(int(event[1:]) * MS))
         return pairs
 
     return run

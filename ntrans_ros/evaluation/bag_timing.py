@@ -12,6 +12,7 @@ from ntrans_ros.bags.process import process_bag
 from ntrans_ros.bags.types import BagMessages, encode
 from ntrans_ros.bags.writer import new_topic, write_bag
 from ntrans_ros.messages.images import image_fields
+from ntrans_ros.messages.protocols import IMAGE
 from ntrans_ros.stream.settings import Settings
 
 _PERIOD = 33_333_333  # nanoseconds
@@ -19,11 +20,11 @@ _PERIOD = 33_333_333  # nanoseconds
 
 def record_frames(folder: Path, frames: Sequence[tuple[Array, Array]], count: int, storage: str) -> None:
     """A bag of `count` raw pairs at 30 Hz, going round the frames."""
-    topics = [new_topic(f"/{name}/image", "Image") for name in ("rgb", "depth")]
+    topics = [new_topic(f"/{name}/image", IMAGE) for name in ("rgb", "depth")]
     with write_bag(folder, topics, storage=storage) as write:
         for number, frame in enumerate(islice(cycle(frames), count)):
             for topic, pixels in zip(topics, frame, strict=True):
-                image = BagMessages().new("Image", **image_fields(pixels))
+                image = BagMessages().new(IMAGE, **image_fields(pixels))
                 image.header.stamp.sec, image.header.stamp.nanosec = divmod(number * _PERIOD, 10**9)
                 write(Record(topic, number * _PERIOD, encode(image)))
 

@@ -19,11 +19,10 @@ from std_msgs.msg import Header
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
-from ntrans_ros.messages.products import ALL_TOPICS
 from ntrans_ros.node.building import image_message, message_type
+from ntrans_ros.node.demo_camera import FRAME_ID
 from ntrans_ros.node.transport import local_discovery, make_room_for_images
-
-FRAME_ID = "camera_color_optical_frame"
+from ntrans_ros.stream.outputs import OUTPUTS
 
 
 class Stream(NamedTuple):
@@ -94,7 +93,7 @@ class NodeProbe:
             self.latest[name] = message
             self.arrivals[name][Time.from_msg(message.header.stamp).nanoseconds] = time.monotonic()
 
-        self.node.create_subscription(message_type(ALL_TOPICS[name]), f"ntrans/{name}", keep, qos)
+        self.node.create_subscription(message_type(OUTPUTS[name].type), f"ntrans/{name}", keep, qos)
 
     def _keep_report(self, message: DiagnosticArray) -> None:
         if message.status[0].name == f"{self.node.get_namespace()}/ntrans":

@@ -6,8 +6,9 @@ import pytest
 from ntrans_ros import Camera, NTransError
 from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.messages.camera_info import fill_camera_info
-from ntrans_ros.messages.frames import Capture, read_frame
 from ntrans_ros.messages.images import image_fields
+from ntrans_ros.stream.frames import read_frame
+from ntrans_ros.stream.intake import Capture
 from ntrans_ros.stream.settings import Settings
 
 
@@ -25,8 +26,8 @@ def edge_column(depth_frame, depth_focal_length, pose, depth_info_shape=(60, 80)
     depth = np.tile(np.uint16([4000] * 50 + [2000] * 30), (60, 1))
     images = image(np.zeros((60, 80, 3), np.uint8), "colour"), image(depth, depth_frame)
     capture = Capture(*images, info(100, (60, 80)), info(depth_focal_length, depth_info_shape))
-    poses = {("colour", "depth"): pose and Pose.parse(pose)}
-    return np.argmax(read_frame(capture, Settings(), lambda *frames: poses[frames])[1][30] == 2)
+    poses = SimpleNamespace(find=lambda *_: Pose.parse(pose))
+    return np.argmax(read_frame(capture, Settings(), poses).metres[30] == 2)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,84 @@
+"""The fields that we use of each ROS message. The messages of rclpy and of `rosbags` both have them."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeAlias
+
+from ntrans_ros.arrays import Array
+
+IMAGE = "sensor_msgs/msg/Image"
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
+LASER_SCAN = "sensor_msgs/msg/LaserScan"
+
+
+class Time(Protocol):
+    sec: int
+    nanosec: int
+
+
+class Header(Protocol):
+    stamp: Time
+    frame_id: str
+
+
+class Message(Protocol):
+    """Any message with a header."""
+
+    header: Header
+
+
+class Pixels(Protocol):
+    """An Image without its header."""
+
+    height: int
+    width: int
+    encoding: str
+    is_bigendian: int
+    step: int
+    data: bytes
+
+
+class Image(Message, Pixels, Protocol):
+    pass
+
+
+class CompressedImage(Message, Protocol):
+    format: str
+    data: bytes
+
+
+AnyImage: TypeAlias = Image | CompressedImage
+
+
+class RegionOfInterest(Protocol):
+    x_offset: int
+    y_offset: int
+    height: int
+    width: int
+
+
+class CameraInfo(Message, Protocol):
+    height: int
+    width: int
+    distortion_model: str
+    d: Sequence[float]
+    k: Sequence[float]
+    p: Sequence[float]
+    binning_x: int
+    binning_y: int
+    roi: RegionOfInterest
+
+
+class Builder(Protocol):
+    """Makes the messages of rclpy or of a bag."""
+
+    def new(self, type_name: str, **fields: object) -> Any:
+        """A message of a type such as "sensor_msgs/msg/Image". Its sequences of numbers are given as flat arrays."""
+
+    def cloud(self, header: Header, points: Array) -> Message:
+        """An organised PointCloud2 from HxW records of float32 fields."""
+
+
+def stamp_of(message: Message) -> int:
+    """The header's time in nanoseconds."""
+    return max(0, int(message.header.stamp.sec * 10**9 + message.header.stamp.nanosec))

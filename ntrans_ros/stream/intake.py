@@ -1,0 +1,94 @@
+"""From a camera's separate messages to captures: a colour image, a depth image, and what belongs to them."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ntrans_ros.messages.protocols import AnyImage, CameraInfo, stamp_of
+from ntrans_ros.stream.pairing import QUEUE_SIZE, ImageCache, Pairer, PlainCache
+
+_MASK_TOLERANCE = 5_000_000  # nanoseconds; a mask copies its image's stamp, perhaps rounded
+
+
+class Capture(NamedTuple):
+    """Two images of one moment, with the newest CameraInfo of each."""
+
+    colour: AnyImage
+    depth: AnyImage
+    colour_info: CameraInfo | None = None
+    depth_info: CameraInfo | None = None
+    mask: AnyImage | None = None
+    """An object to remove."""
+    received: int = 0
+    """When the images were paired, in nanoseconds on the scheduler's clock."""
+    epoch: int = 0
+    """How often time had jumped back by then. Whatever is remembered from another epoch is void."""
+
+    def gap_to(self, mask: AnyImage) -> int:
+        """Nanoseconds from a mask's stamp to the nearer of the images'."""
+        return min(abs(stamp_of(mask) - stamp_of(image)) for image in (self.colour, self.depth))
+
+    def registration_doubt(self) -> str | None:
+        """Why it cannot be told whether the depth is registered, or None if it can."""
+        frames = self.depth.header.frame_id, self.colour.header.frame_id
+        if frames[0] == frames[1] or (self.colour_info is not None and self.depth_info is not None):
+            return None
+        missing = "rgb" if self.colour_info is None else "depth"
+        return f"depth is in the frame {frames[0]!r} and colour in {frames[1]!r}, and {missing}/camera_info is missing"
+
+
+class Intake:
+    """Hands over a capture for each pair, and another for each mask that has a pair's stamp, whichever came first.
+
+    Images go to `pairer`. A pair never waits for its mask.
+    """
+
+    def __init__(
+        self,
+        on_capture: Callable[[Capture], None],
+        clock: Callable[[], int],
+        *,
+        slop: float = 0.0,
+        cache: Callable[[int], ImageCache] = PlainCache,
+        queue_size: int = QUEUE_SIZE,
+    ) -> None:
+        self._on_capture, self._clock = on_capture, clock
+        self.pairer = Pairer(self._take_pair, slop=slop, cache=cache, queue_size=queue_size)
+        self._colour_info: CameraInfo | None = None
+        self._depth_info: CameraInfo | None = None
+        self._recent: deque[Capture] = deque(maxlen=0)
+        self._early_masks: deque[AnyImage] = deque(maxlen=0)
+
+    def set_colour_info(self, info: CameraInfo | None) -> None:
+        """Take the calibration of the colour images from now on."""
+        self._colour_info = info
+
+    def set_depth_info(self, info: CameraInfo | None) -> None:
+        """Take the calibration of the depth images from now on."""
+        self._depth_info = info
+
+    def expect_masks(self, patience: int) -> None:
+        """Keep this many captures for masks that come late. With 0, masks are ignored."""
+        self._recent, self._early_masks = deque(self._recent, patience), deque(self._early_masks, patience)
+
+    def add_mask(self, mask: AnyImage) -> None:
+        """Take a mask."""
+        nearest = min(self._recent, key=lambda capture: capture.gap_to(mask), default=None)
+        if nearest and nearest.gap_to(mask) <= _MASK_TOLERANCE:
+            self._on_capture(nearest._replace(mask=mask))
+        else:
+            self._early_masks.append(mask)
+
+    def _take_pair(self, colour: AnyImage, depth: AnyImage) -> None:
+        capture = Capture(colour, depth, self._colour_info, self._depth_info, None, self._clock(), self.pairer.epoch)
+        self._on_capture(capture)
+        if self._recent and self._recent[-1].epoch != capture.epoch:
+            self._recent.clear()
+            self._early_masks.clear()
+        self._recent.append(capture)
+        for _ in range(len(self._early_masks)):
+            mask = self._early_masks.popleft()
+            if capture.gap_to(mask) <= _MASK_TOLERANCE:
+                self._on_capture(capture._replace(mask=mask))
+            elif stamp_of(mask) > max(stamp_of(colour), stamp_of(depth)):
+                self._early_masks.append(mask)

@@ -1,0 +1,161 @@
+"""The one table of outputs, and how each is made from a result."""
+
+import copy
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ntrans_ros.arrays import Array
+from ntrans_ros.geometry.depth import to_uint16
+from ntrans_ros.inference.completion import Completion
+from ntrans_ros.messages.clouds import coloured_points, plain_points
+from ntrans_ros.messages.images import image_fields
+from ntrans_ros.messages.protocols import CAMERA_INFO, IMAGE, LASER_SCAN, POINT_CLOUD, Builder, Header, Message
+from ntrans_ros.products.navigation import SCAN_BINS, Navigation, scan_ranges
+from ntrans_ros.products.pictures import side_by_side
+from ntrans_ros.stream.frames import Frame
+from ntrans_ros.stream.poses import NoPoseError
+from ntrans_ros.stream.settings import Settings
+
+
+@dataclass(frozen=True)
+class Result:
+    """All that a frame's outputs are made from. Later frames never change it, so any thread may use it."""
+
+    frame: Frame
+    completion: Completion
+    navigation: Navigation | None = None
+    """Set by `CameraStream.update_navigation`."""
+
+    @property
+    def filled_share(self) -> float:
+        """The share of the pixels that had no reading, or 0 if nothing was completed."""
+        measured = int(np.count_nonzero(self.completion.measured))
+        return 1 - measured / self.completion.measured.size if measured else 0.0
+
+    @cached_property
+    def obstacles(self) -> Array:
+        """3xN marking points, which the cloud and the scan share."""
+        assert self.navigation
+        return self.navigation.obstacles().points
+
+    def header(self, frame_id: str | None = None) -> Header:
+        """The depth image's stamp, by default in the colour image's frame."""
+        header = copy.copy(self.frame.capture.depth.header)
+        header.frame_id = self.frame.capture.colour.header.frame_id if frame_id is None else frame_id
+        return header
+
+
+class Group(Enum):
+    """Outputs that are scheduled together."""
+
+    IMAGES = auto()
+    NAVIGATION = auto()
+    """These come after `update_navigation`, and may wait for a late transform."""
+    REMOVAL = auto()
+    """A frame with a mask gives only these, since a removed person is still an obstacle."""
+
+
+Maker = Callable[[Result, Builder], Message]
+
+
+class Output(NamedTuple):
+    """One topic."""
+
+    type: str
+    make: Maker
+    pixel_bytes: int | None = 0
+    """A message's size for each pixel of the frame; None for depth, where it follows `output_encoding`."""
+    group: Group = Group.IMAGES
+
+    def size(self, settings: Settings) -> int:
+        """Bytes for each pixel of the frame."""
+        if self.pixel_bytes is None:
+            return 2 if settings.output_encoding == "16UC1" else 4
+        return self.pixel_bytes
+
+    def exists_for(self, result: Result) -> bool:
+        """A blind sensor gives nothing in 3D, because an empty cloud would say that the way is free."""
+        if (result.frame.mask is not None) != (self.group is Group.REMOVAL):
+            return False
+        if self.type == CAMERA_INFO:
+            return result.frame.capture.colour_info is not None
+        return self.type == IMAGE or bool(result.completion.measured.any())
+
+
+def _image(pixels: Callable[[Result], Array]) -> Maker:
+    return lambda result, builder: builder.new(IMAGE, header=result.header(), **image_fields(pixels(result)))
+
+
+def _cloud(points: Callable[[Result], Array]) -> Maker:
+    return lambda result, builder: builder.cloud(result.header(), points(result))
+
+
+def _depth(result: Result) -> Array:
+    return _encoded(result.completion.depth, result.frame.settings)
+
+
+def _encoded(metres: Array, settings: Settings) -> Array:
+    return to_uint16(metres) if settings.output_encoding == "16UC1" else metres
+
+
+def _preview(result: Result) -> Array:
+    return side_by_side(result.frame.rgb, result.completion, panel_width=240)
+
+
+def _points(result: Result) -> Array:
+    return coloured_points(result.frame.rgb, result.completion, result.frame.camera)
+
+
+def _free_space(result: Result) -> Array:
+    assert result.navigation
+    return plain_points(result.navigation.free_space())
+
+
+def _camera_info(result: Result, _: Builder) -> Message:
+    stamped = copy.copy(result.frame.capture.colour_info)
+    assert stamped
+    stamped.header = result.header()
+    return stamped
+
+
+def _scan(result: Result, builder: Builder) -> Message:
+    settings, step = result.frame.settings, math.tau / SCAN_BINS
+    try:
+        pose = result.frame.pose_in(settings.base_frame)
+    except NoPoseError as error:
+        raise NoPoseError(f"{error}: set base_frame or camera_pose") from error
+    scan: Message = builder.new(
+        LASER_SCAN,
+        header=result.header(settings.base_frame),
+        angle_min=-math.pi,
+        angle_max=math.pi - step,
+        angle_increment=step,
+        range_max=2 * settings.max_range + math.hypot(*pose.translation),  # max_range is along the optical axis
+        ranges=scan_ranges(result.obstacles, pose, settings.thresholds()),
+    )
+    return scan
+
+
+OUTPUTS = {
+    "obstacles": Output(POINT_CLOUD, _cloud(lambda result: plain_points(result.obstacles)), group=Group.NAVIGATION),
+    "free_space": Output(POINT_CLOUD, _cloud(_free_space), group=Group.NAVIGATION),
+    "scan": Output(LASER_SCAN, _scan, group=Group.NAVIGATION),
+    "depth": Output(IMAGE, _image(_depth), None),
+    "camera_info": Output(CAMERA_INFO, _camera_info),
+    "uncertainty": Output(IMAGE, _image(lambda result: result.completion.uncertainty), 4),
+    "indeterminacy": Output(IMAGE, _image(lambda result: result.completion.indeterminacy), 4),
+    "preview": Output(IMAGE, _image(_preview), 2),
+    "points": Output(POINT_CLOUD, _cloud(_points), 20),  # late, because receiving it keeps a core busy
+    "removed/depth": Output(IMAGE, _image(_depth), None, Group.REMOVAL),
+    "removed/uncertainty": Output(IMAGE, _image(lambda result: result.completion.uncertainty), 4, Group.REMOVAL),
+    "removed/image": Output(IMAGE, _image(lambda result: result.completion.image), 3, Group.REMOVAL),
+}
+"""By topic, in the order in which a frame's messages are made."""
+REMOVED_TOPICS = [name for name, output in OUTPUTS.items() if output.group is Group.REMOVAL]
+TOPICS = [name for name in OUTPUTS if name not in REMOVED_TOPICS]
