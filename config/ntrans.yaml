@@ -11,6 +11,8 @@
     depth_scale: 0.0
     output_encoding: "32FC1"
     min_valid_fraction: 0.02
+    keep_measured: false
+    max_relative_uncertainty: 0.03
     rectified: false
     depth_pose: ""
     base_frame: "base_link"

@@ -100,6 +100,11 @@ def _depth(result: Result) -> Array:
     return _encoded(result.completion.depth, result.frame.settings)
 
 
+def _trusted_depth(result: Result) -> Array:
+    completion = result.completion
+    return _encoded(np.where(completion.trusted, completion.depth, np.float32("nan")), result.frame.settings)
+
+
 def _encoded(metres: Array, settings: Settings) -> Array:
     return to_uint16(metres) if settings.output_encoding == "16UC1" else metres
 
@@ -150,6 +155,8 @@ OUTPUTS = {
     "camera_info": Output(CAMERA_INFO, _camera_info),
     "uncertainty": Output(IMAGE, _image(lambda result: result.completion.uncertainty), 4),
     "indeterminacy": Output(IMAGE, _image(lambda result: result.completion.indeterminacy), 4),
+    "trusted/depth": Output(IMAGE, _image(_trusted_depth), None),
+    "trusted/camera_info": Output(CAMERA_INFO, _camera_info),
     "preview": Output(IMAGE, _image(_preview), 2),
     "points": Output(POINT_CLOUD, _cloud(_points), 20),  # late, because receiving it keeps a core busy
     "removed/depth": Output(IMAGE, _image(_depth), None, Group.REMOVAL),

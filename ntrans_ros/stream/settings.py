@@ -33,6 +33,10 @@ class Settings:
     depth_scale: float = _live(0.0, "input depth units in a metre; 0 for integer mm and float metres", (0, 1e6))
     output_encoding: str = _live("32FC1", "of the completed depth: 32FC1 (metres) or 16UC1 (millimetres)")
     min_valid_fraction: float = _live(0.02, "with a smaller share of pixels measured, the sensor is blind", (0, 1))
+    keep_measured: bool = _live(Options.keep_measured, "pass the sensor's readings through exactly, uncorrected")
+    max_relative_uncertainty: float = _live(
+        Options.max_relative_uncertainty, "a pixel is trusted if its sigma is under this share of its depth", (0, 1)
+    )
     rectified: bool = _live(False, "the colour image is rectified: project with P, not with K and D")
     depth_pose: str = _live("", "the depth camera in the colour frame, 'x y z qx qy qz qw'; empty for TF")
     base_frame: str = _live("base_link", "the frame of the scan")
@@ -64,7 +68,12 @@ class Settings:
 
     def completer_options(self) -> Options:
         """Those that `Completer` takes."""
-        return Options((self.noise_floor, self.noise_growth), self.min_valid_fraction)
+        return Options(
+            noise=(self.noise_floor, self.noise_growth),
+            min_valid_fraction=self.min_valid_fraction,
+            keep_measured=self.keep_measured,
+            max_relative_uncertainty=self.max_relative_uncertainty,
+        )
 
     def thresholds(self) -> Thresholds:
         """Those that navigation takes."""

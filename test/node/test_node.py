@@ -101,7 +101,16 @@ def test_every_output_and_a_threshold_that_changes(probe, completer, small):
     rgb, raw = small
     info = fill_camera_info(CameraInfo(), Camera(100, 110, 80, 60), raw.shape)
     probe.announce(info)
-    for name in ("camera_info", "points", "preview", "obstacles", "free_space", "scan"):
+    for name in (
+        "camera_info",
+        "points",
+        "preview",
+        "obstacles",
+        "free_space",
+        "scan",
+        "trusted/depth",
+        "trusted/camera_info",
+    ):
         probe.listen(name, qos_profile_sensor_data if name == "scan" else 5)
     probe.exchange(*images(rgb, raw), topics=list(set(TOPICS) - {"indeterminacy"}))
     assert probe.latest["camera_info"].header == probe.latest["depth"].header
