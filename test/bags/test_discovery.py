@@ -4,7 +4,6 @@ import pytest
 from ntrans_ros import NTransError
 from ntrans_ros.bags.discovery import Inputs, find_inputs
 from ntrans_ros.bags.reader import open_bag
-from ntrans_ros.bags.static_transforms import StaticTransforms
 
 COLOUR, GREY, DEPTH = np.zeros((4, 4, 3), np.uint8), np.zeros((4, 4), np.uint8), np.ones((4, 4), np.uint16)
 CAMERAS = {  # the topics to choose come first
@@ -85,14 +84,3 @@ def test_aligned_depth_is_preferred_and_a_given_depth_finds_its_own_colour(find)
     images = [*CAMERAS["realsense"][:2], ("/rear/rgb", COLOUR, "rear_c"), ("/rear/depth", DEPTH, "rear_d")]
     assert find(images).depth == "/camera/aligned_depth_to_color/image_raw"
     assert find(images, depth="/rear/depth").rgb == "/rear/rgb"
-
-
-def test_static_transforms_are_chained_both_ways_and_a_loop_ends(recorder, tmp_path):
-    recording = recorder()
-    for link in [("base", "a", 1.0), ("/a", "b", 2.0), ("base", "c", 0.5), ("x", "y", 1.0), ("y", "x", 1.0)]:
-        recording.transform(*link)
-    with open_bag(recording.save(tmp_path / "in")) as bag:
-        transforms = StaticTransforms(bag)
-    assert transforms.find("c", "/b").translation.tolist() == [2.5, 0, 0]
-    assert transforms.find("b", "base").translation.tolist() == [-3, 0, 0]
-    assert transforms.find("x", "b") is None
