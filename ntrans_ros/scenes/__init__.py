@@ -1,1 +1,1 @@
-"""Procedural indoor scenes with exact depth and labels, rendered in PyTorch."""
+"""Procedural indoor scenes with exact depth and labels, and simulated sensors that look at them."""

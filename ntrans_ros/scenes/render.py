@@ -1,5 +1,6 @@
 """From a layout to a picture with exact depth and labels."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +9,15 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
 
+from ntrans_ros.arrays import Array
 from ntrans_ros.model.layers import box_mean, dilate, erode
-from ntrans_ros.scenes import textures
-from ntrans_ros.scenes.layout import Finish, Layout, random_layout
+from ntrans_ros.scenes.layout import Finish, Layout
 from ntrans_ros.scenes.rays import Hits, RayCaster
+from ntrans_ros.scenes.rooms import random_layout
 from ntrans_ros.scenes.sensors.shot import Shot
+from ntrans_ros.scenes.shading import Shader
 
-_ROOM_FACES = 6
+_FLOOR = 3  # the room's face towards +y
 _JUMP = 1.03  # the ratio of depths that makes a boundary between two solids an edge
 
 
@@ -34,63 +37,82 @@ class Rendering(NamedTuple):
     finish: Tensor
     focal_length: float
     """In pixels; the principal point is in the middle."""
+    apparent: Tensor
+    """The depth that light suggests: behind glass, or inside a mirror or a shiny floor. Elsewhere it is `depth`."""
 
     def shot(self) -> Shot:
         """The scene as a simulated sensor takes it."""
-        rgb, depth, finish = (image.cpu().numpy() for image in (self.rgb, self.depth, self.finish.byte()))
-        return Shot(rgb, depth, self.focal_length, finish, depth)
+        rgb, depth, finish, apparent = (
+            image.cpu().numpy() for image in (self.rgb, self.depth, self.finish.byte(), self.apparent)
+        )
+        return Shot(rgb, depth, self.focal_length, finish, apparent)
 
 
-def random_scene(seed: int, size: tuple[int, int], device: torch.device) -> Rendering:
-    """The same seed gives the same scene. `size` is width and height."""
+def random_scene(seed: int, size: tuple[int, int], device: torch.device, photos: Sequence[Array] = ()) -> Rendering:
+    """A random room or tabletop. The same arguments give the same scene.
+
+    Args:
+        seed: Chooses the scene.
+        size: Width and height.
+        device: Where to render.
+        photos: HxWx3 uint8 photographs, pieces of which cover about half of the things.
+    """
     random = np.random.default_rng(seed)
-    return render(random_layout(random), size, size[0] * random.uniform(0.65, 1.2), random, device)
+    zoom, layout = random.uniform(0.55, 1.2), random_layout(random)
+    while _is_dull(layout, zoom, device):
+        layout = random_layout(random)
+    return render(layout, size, size[0] * zoom, random, device, photos)
 
 
 def render(
-    layout: Layout, size: tuple[int, int], focal_length: float, random: Generator, device: torch.device
+    layout: Layout,
+    size: tuple[int, int],
+    focal_length: float,
+    random: Generator,
+    device: torch.device,
+    photos: Sequence[Array] = (),
 ) -> Rendering:
-    """Look at a layout, with random textures and lighting."""
-    caster = RayCaster(layout, size, focal_length, device)
-    shader = _Shader(layout, random, device)
-    hits = caster.cast(list(range(len(layout.solids))))
-    colour, finish = shader.shade(hits), shader.finishes[hits.solid]
+    """Look at a layout, with random textures and lighting. Light passes glass or is reflected only once."""
+    shader = Shader(layout, random, device, photos)
+    hits = RayCaster(layout, size, focal_length, device).cast(list(range(len(layout.solids))))
+    colour = shader.shade(hits, layout.eye) * _openness(hits.depth)[..., None]
+    finish, apparent = shader.finishes[hits.solid], hits.depth.clone()
+    planes = torch.where(hits.face < 0, -1, 6 * hits.solid + hits.face)
+    opaque = [index for index, solid in enumerate(layout.solids) if solid.finish != Finish.GLASS]
+
+    def look_past(surface: Tensor, viewpoint: Layout, share: Tensor | float) -> None:
+        """Blend in what lies beyond a surface, from a viewpoint."""
+        start = torch.where(surface, hits.depth + 1e-3, torch.inf)
+        further = RayCaster(viewpoint, size, focal_length, device).cast(opaque, start)
+        colour[surface] += share * (shader.shade(further, viewpoint.eye) - colour[surface])
+        apparent[surface] = torch.maximum(further.depth, hits.depth[surface])
+
+    clearness = random.uniform(0.7, 0.97)
     if (glass := finish == Finish.GLASS).any():
-        behind = caster.cast([index for index, solid in enumerate(layout.solids) if solid.finish != Finish.GLASS])
-        colour = torch.where(glass[..., None], 0.2 * colour + 0.8 * shader.shade(behind), colour)
+        look_past(glass, layout, clearness)
+    for plane in planes[(finish == Finish.MIRROR) & (planes >= 0)].unique():
+        look_past(mirror := planes == plane, _reflected(layout, hits, mirror), 0.92)
+    if layout.floor_gloss and (floor := planes == _FLOOR).any():
+        steepness = functional.normalize(hits.point[floor] - colour.new_tensor(layout.eye), dim=-1)[:, 1:2]
+        look_past(floor, _reflected(layout, hits, floor), layout.floor_gloss * (0.15 + 0.85 * (1 - steepness) ** 3))
+        finish[floor] = Finish.SHINY
     depth, solid = hits.depth[None], hits.solid[None].float()
     edges = ((dilate(depth) > _JUMP * erode(depth)) & (dilate(solid) != erode(solid)))[0]
-    planes = torch.where(hits.face < 0, -1, 6 * hits.solid + hits.face)
-    return Rendering(
-        _expose(colour, random), hits.depth, shader.instances[hits.solid], planes, edges, finish, focal_length
-    )
+    instances = shader.instances[hits.solid]
+    return Rendering(_expose(colour, random), hits.depth, instances, planes, edges, finish, focal_length, apparent)
 
 
-class _Shader:
-    def __init__(self, layout: Layout, random: Generator, device: torch.device) -> None:
-        self.instances = torch.tensor([solid.instance for solid in layout.solids], device=device)
-        self.finishes = torch.tensor([solid.finish for solid in layout.solids], device=device)
-        patterns = np.stack([textures.random_texture(random) for _ in range(_ROOM_FACES + int(self.instances.max()))])
-        if random.random() < 0.6:
-            patterns[[0, 1, 4]] = patterns[5]  # walls that differ only by their lighting
-        texels_per_metre = np.exp(random.uniform(np.log(40), np.log(400), len(patterns)))
-        texels_per_metre[:_ROOM_FACES] /= 2
-        self._patterns, self._texels_per_metre, self._eye, self._light = (
-            torch.tensor(values, dtype=torch.float32, device=device)
-            for values in (patterns, texels_per_metre, layout.eye, layout.light)
-        )
-        self._ambient = random.uniform(0.35, 0.8)
+def _is_dull(layout: Layout, zoom: float, device: torch.device) -> bool:
+    """Whether a glance shows few things, or something against the lens."""
+    hits = RayCaster(layout, (24, 18), 24 * zoom, device).cast(list(range(len(layout.solids))))
+    return len(hits.solid.unique()) < 8 or float(hits.depth.min()) < 0.12
 
-    def shade(self, hits: Hits) -> Tensor:
-        instance, finish = self.instances[hits.solid], self.finishes[hits.solid]
-        pattern = torch.where(instance == 0, hits.face, _ROOM_FACES - 1 + instance)
-        texel = (hits.surface * self._texels_per_metre[pattern][..., None]).floor().long() % textures.SIDE
-        albedo = self._patterns[pattern, texel[..., 0], texel[..., 1]]
-        to_light, to_eye = (functional.normalize(end - hits.point, dim=-1) for end in (self._light, self._eye))
-        diffuse = self._ambient + (1.2 - self._ambient) * (hits.normal * to_light).sum(dim=-1).clamp_min(0)
-        diffuse *= torch.where(finish == Finish.DARK, 0.06, 1) * _openness(hits.depth)
-        highlight = (hits.normal * functional.normalize(to_light + to_eye, dim=-1)).sum(dim=-1).clamp_min(0.5) ** 60
-        return albedo * diffuse[..., None] + (highlight * torch.where(finish >= Finish.SHINY, 1, 0.08))[..., None]
+
+def _reflected(layout: Layout, hits: Hits, surface: Tensor) -> Layout:
+    """The camera's mirror image in a flat surface."""
+    point, normal = (values[surface][0].cpu().numpy().astype(float) for values in (hits.point, hits.normal))
+    flip = np.eye(3) - 2 * np.outer(normal, normal)
+    return layout._replace(eye=point + flip @ (layout.eye - point), view=flip @ layout.view)
 
 
 def _openness(depth: Tensor) -> Tensor:
@@ -101,8 +123,9 @@ def _openness(depth: Tensor) -> Tensor:
 
 
 def _expose(colour: Tensor, random: Generator) -> Tensor:
-    """A camera's blur and noise."""
-    sharp = colour.permute(2, 0, 1)[None]
+    """A camera's exposure, blur and noise."""
+    gain = (random.uniform(0.3, 0.55) / colour.mean()).clamp(0.8, 1.8)
+    sharp = gain * colour.permute(2, 0, 1)[None]
     blurred = box_mean(functional.pad(sharp, (1, 1, 1, 1), mode="replicate"), 3)[..., 1:-1, 1:-1]
     noise = random.standard_normal(colour.shape[:2], np.float32) * np.float32(random.uniform(0, 0.015))
     picture = sharp.lerp(blurred, random.uniform(0.3, 1))[0] + torch.from_numpy(noise).to(colour.device)

@@ -37,6 +37,7 @@ class DepthCamera:
     glossy_hole_share: float = 0.2
     dark_level: float = 0.06
     """Dark things are lost whole, unless this is 0. In a photograph, it is the brightness that counts as dark."""
+    dark_margin: int = 3
     false_reflections: bool = False
     """Whether to invent reflections in photographs."""
     strays_in_holes: int = 5
@@ -57,7 +58,7 @@ class DepthCamera:
         lost = faults.glossy_holes(shot, self.glossy_hole_share, lasting)
         lost |= faults.range_holes(raw, self.nearest, self.farthest, random)
         if self.dark_level:
-            lost |= faults.dark_holes(shot, self.dark_level)
+            lost |= faults.dark_holes(shot, self.dark_level, self.dark_margin)
         raw = self._with_strays(raw * ~lost, shot.distance(), random)
         return faults.out_of_line(raw, self.shift, self.stretch)
 
@@ -111,6 +112,7 @@ def draw_camera(random: Generator, kind: str | None = None, distance: float = 2.
         shine_share=sometimes(0.75, log_uniform(0.03, 0.6, random), random),
         glossy_hole_share=sometimes(0.8, log_uniform(0.05, 0.9, random), random),
         dark_level=sometimes(0.6, random.uniform(0.03, 0.13), random),
+        dark_margin=int(random.integers(6)),
         false_reflections=random.random() < 0.2,
         strays_in_holes=strays(0.5, 400) if dense else 0,
         strays_on_rims=strays(0.4, 200) if dense else 0,

@@ -27,12 +27,16 @@ def glossy_holes(shot: Shot, share: float, random: Generator) -> Array:
     return _patches_on(shot.finish >= Finish.SHINY, share, random)
 
 
-def dark_holes(shot: Shot, level: float) -> Array:
-    """A mask of whole dark things: those with a dark finish or, in a photograph, a brightness under `level`."""
-    if shot.finish is not None:
-        return np.asarray(shot.finish == Finish.DARK)
-    dark = cv2.blur(shot.grey(), (5, 5)) < level
-    return cv2.morphologyEx(dark.view(np.uint8), cv2.MORPH_OPEN, disc(2)) > 0
+def dark_holes(shot: Shot, level: float, margin: int) -> Array:
+    """A mask of whole dark things: those with a dark finish or, in a photograph, a brightness under `level`.
+
+    It reaches `margin` pixels further. Otherwise fattened edges would stay, and give away the depth of what is lost.
+    """
+    if shot.finish is None:
+        dark = cv2.morphologyEx((cv2.blur(shot.grey(), (5, 5)) < level).view(np.uint8), cv2.MORPH_OPEN, disc(2))
+    else:
+        dark = (shot.finish == Finish.DARK).view(np.uint8)
+    return cv2.dilate(dark, disc(margin)) > 0
 
 
 def range_holes(depth: Array, nearest: float, farthest: float, random: Generator) -> Array:
