@@ -90,7 +90,7 @@ def render(
     clearness = random.uniform(0.7, 0.97)
     if (glass := finish == Finish.GLASS).any():
         look_past(glass, layout, clearness)
-    for plane in planes[(finish == Finish.MIRROR) & (planes >= 0)].unique():
+    for plane in torch.unique(planes[(finish == Finish.MIRROR) & (planes >= 0)]):
         look_past(mirror := planes == plane, _reflected(layout, hits, mirror), 0.92)
     if layout.floor_gloss and (floor := planes == _FLOOR).any():
         steepness = functional.normalize(hits.point[floor] - colour.new_tensor(layout.eye), dim=-1)[:, 1:2]
@@ -105,7 +105,7 @@ def render(
 def _is_dull(layout: Layout, zoom: float, device: torch.device) -> bool:
     """Whether a glance shows few things, or something against the lens."""
     hits = RayCaster(layout, (24, 18), 24 * zoom, device).cast(list(range(len(layout.solids))))
-    return len(hits.solid.unique()) < 8 or float(hits.depth.min()) < 0.12
+    return len(torch.unique(hits.solid)) < 8 or float(hits.depth.min()) < 0.12
 
 
 def _reflected(layout: Layout, hits: Hits, surface: Tensor) -> Layout:

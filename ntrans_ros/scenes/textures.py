@@ -21,7 +21,7 @@ def random_colour(random: Generator) -> Array:
 def random_texture(random: Generator, photos: Sequence[Array] = ()) -> Array:
     """SIDExSIDEx3 in [0, 1]: a pattern or, half of the time, a piece of one of the uint8 photographs."""
     if len(photos) and random.random() < 0.5:
-        return _from_photo(photos[random.integers(len(photos))], random)
+        return _from_photo(photos[int(random.integers(len(photos)))], random)
     return _pattern(random)
 
 

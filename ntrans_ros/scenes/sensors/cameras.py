@@ -70,7 +70,7 @@ class DepthCamera:
         )
         for where, count in places:
             # A small hole must not fill up with them.
-            raw = faults.with_strays(raw, where, min(count, np.count_nonzero(where) // 60), distance, random)
+            raw = faults.with_strays(raw, where, min(count, int(np.count_nonzero(where)) // 60), distance, random)
         return raw
 
 

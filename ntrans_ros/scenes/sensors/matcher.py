@@ -72,8 +72,8 @@ class Matcher:
             jump = min(int(self.jump_penalty * channels * self.block**2), 6000)
             step = int(jump * self.step_penalty / self.jump_penalty)
             matcher = cv2.StereoSGBM.create(0, search, self.block, step, jump, mode=self.mode)
+            matcher.setDisp12MaxDiff(self.left_right_gap)  # StereoBM's check differs from run to run
         matcher.setUniquenessRatio(self.uniqueness)
-        matcher.setDisp12MaxDiff(self.left_right_gap)
         matcher.setPreFilterCap(self.gradient_cap)
         matcher.setSpeckleWindowSize(self.speckle_area)
         matcher.setSpeckleRange(32 if self.mode is None else 2)  # two pixels, in each matcher's units

@@ -45,7 +45,7 @@ class Shot(NamedTuple):
         _, nearest = cv2.distanceTransformWithLabels(
             unknown.view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
         )
-        return np.asarray(self.depth[~unknown].take(nearest - 1))
+        return np.asarray(self.depth[~unknown].take(nearest.astype(np.intp) - 1))
 
 
 Sensor: TypeAlias = Callable[[Shot, Generator], Array]

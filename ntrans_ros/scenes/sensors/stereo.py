@@ -34,6 +34,8 @@ class StereoCamera:
     """How much the two views differ in brightness, from place to place."""
     row_error: float = 0.1
     """Pixels by which rectification misses."""
+    terraced: bool = False
+    """Whether disparities lean towards whole pixels, as OpenCV's do. Cameras that match on a chip correct that."""
     smoothing: float = 2.0
     """The radius in pixels of the driver's edge-preserving filter, or 0."""
     pattern_seed: int = 0
@@ -52,6 +54,7 @@ class StereoCamera:
             blur=random.uniform(0.3, 1),
             shading=log_uniform(0.005, 0.08, random),
             row_error=random.normal(0, 0.2),
+            terraced=random.random() < 0.6,
             smoothing=sometimes(0.35, random.uniform(1, 3), random),
             pattern_seed=int(random.integers(2**31)),
         )
@@ -68,6 +71,9 @@ class StereoCamera:
         search = min(1.15 * float(true_disparity.max()), _WIDEST_SEARCH * depth.shape[1])
         disparity = self.matcher(self._exposed(left, random), self._exposed(right, random), search)
         matched = disparity > _LEAST_DISPARITY
+        if not self.terraced and self.matcher.mode is not None and not self.matcher.halved:
+            fraction = disparity - np.rint(disparity)
+            disparity += 4 * fraction / (1 + 6 * np.abs(fraction)) - fraction  # measured on flat walls
         if self.smoothing:
             disparity = cv2.bilateralFilter(disparity, 2 * round(self.smoothing) + 1, 0.7, self.smoothing)
         return np.ascontiguousarray((matched * (disparity_at_1m / np.maximum(disparity, _LEAST_DISPARITY)))[side])
@@ -119,11 +125,10 @@ def _to_depth(disparity: Array, truth: Array) -> Array:
     if np.count_nonzero(both) < 100:
         return np.zeros_like(truth)
     found, inverse = disparity[both][::11].astype(float), 1 / truth[both][::11].astype(float)
-    terms, fits = np.column_stack([inverse, np.ones_like(inverse)]), np.ones(len(found), bool)
-    for _ in range(6):
-        line = np.linalg.lstsq(terms[fits], found[fits], rcond=None)[0]
-        error = np.abs(terms @ line - found)
-        fits = error <= np.quantile(error, 0.6)
+    terms, weights = np.column_stack([inverse, np.ones_like(inverse)]), np.ones_like(found)
+    for _ in range(12):  # reweighting makes false matches count for little
+        line = np.linalg.lstsq(terms * weights[:, None], found * weights, rcond=None)[0]
+        weights = 1 / np.hypot(terms @ line - found, 0.5)
     shifted = disparity - float(line[1])
     matched = (disparity > 0) & (shifted > _LEAST_DISPARITY)
     return np.asarray(matched * (max(float(line[0]), 0) / np.maximum(shifted, _LEAST_DISPARITY)))

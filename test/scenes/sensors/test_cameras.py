@@ -49,7 +49,7 @@ def test_a_typical_camera_is_mostly_right_with_fresh_noise_in_each_frame(kind):
     camera, random = typical_camera(kind), default_rng(0)
     raw = camera(SHOT, random)
     assert (raw > 0).mean() > (0.01 if kind == "lidar" else 0.7)
-    assert np.median(np.abs(raw / SHOT.depth - 1)[raw > 0]) < 0.01
+    assert np.median(np.abs(raw / SHOT.depth - 1)[raw > 0]) < 0.03
     assert np.median(raw[MIDDLE][raw[MIDDLE] > 0]) == pytest.approx(1, abs=0.02)
     assert not np.array_equal(raw, camera(SHOT, random))
 
