@@ -18,6 +18,7 @@ from ntrans_ros.scenes.sensors.shot import Shot
 from ntrans_ros.scenes.shading import Shader
 
 _FLOOR = 3  # the room's face towards +y
+_CLEARNESS = 0.88  # the share of light that passes glass, or that a mirror returns
 _JUMP = 1.03  # the ratio of depths that makes a boundary between two solids an edge
 
 
@@ -87,11 +88,10 @@ def render(
         colour[surface] += share * (shader.shade(further, viewpoint.eye) - colour[surface])
         apparent[surface] = torch.maximum(further.depth, hits.depth[surface])
 
-    clearness = random.uniform(0.7, 0.97)
     if (glass := finish == Finish.GLASS).any():
-        look_past(glass, layout, clearness)
+        look_past(glass, layout, _CLEARNESS)
     for plane in torch.unique(planes[(finish == Finish.MIRROR) & (planes >= 0)]):
-        look_past(mirror := planes == plane, _reflected(layout, hits, mirror), 0.92)
+        look_past(mirror := planes == plane, _reflected(layout, hits, mirror), _CLEARNESS)
     if layout.floor_gloss and (floor := planes == _FLOOR).any():
         steepness = functional.normalize(hits.point[floor] - colour.new_tensor(layout.eye), dim=-1)[:, 1:2]
         look_past(floor, _reflected(layout, hits, floor), layout.floor_gloss * (0.15 + 0.85 * (1 - steepness) ** 3))
