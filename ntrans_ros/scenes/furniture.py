@@ -60,11 +60,11 @@ def cable(start: Array, length: float, radius: float, instance: int, random: Gen
 
 
 def framed_pane(
-    centre: Array, half: Array, turn: Array, finish: Finish, instance: int, random: Generator
+    centre: Array, half: Array, turn: Array, finish: Finish | None, instance: int, random: Generator
 ) -> list[Solid]:
-    """An upright sheet of glass or a mirror, with this half width and half height, in a frame."""
+    """An upright sheet with this half width and half height, in a frame. With no finish, the frame is empty."""
     bar = random.uniform(0.008, 0.04)
-    solids = [Solid(Shape.BOX, centre, np.array([*half, 0.003]), turn, instance, finish)]
+    solids = [] if finish is None else [Solid(Shape.BOX, centre, np.array([*half, 0.003]), turn, instance, finish)]
     for axis in (0, 1):
         size = np.array([*(half + bar), 0.02])
         size[axis] = bar

@@ -49,8 +49,9 @@ def random_layout(random: Generator) -> Layout:
         solids += cable(
             place - [0, radius, 0], random.uniform(1, 2.5), radius, instance(), random, lying=random.random() < 0.3
         )
-    for finish in (Finish.MIRROR, Finish.GLASS):
-        if stance != "tabletop" and random.random() < 0.2:
+    # Pictures and empty frames keep a frame from always meaning that the readings inside it are wrong.
+    for finish in (Finish.MIRROR, Finish.GLASS, Finish.MATT, None):
+        if stance != "tabletop" and random.random() < 0.13:
             size, sill = random.uniform([0.25, 0.35], [0.8, 0.9]), random.choice([0.04, 0.04, 0.6])
             turn = heading @ rotation(y=random.uniform(-0.9, 0.9))
             solids += framed_pane(spot(1.5, 3.5) - [0, sill + size[1], 0], size, turn, finish, instance(), random)
@@ -73,9 +74,10 @@ def _partition(room: Array, near: Array, instance: int, random: Generator) -> li
     for x0, x1, y0, y1 in panels:
         low, high = np.array([x0, y0, near[2] - 0.06]), np.array([x1, y1, near[2] + 0.06])
         solids.append(Solid(Shape.BOX, (low + high) / 2, (high - low) / 2, np.eye(3), instance))
-    if opening != "doorway":
+    if opening != "doorway" or random.random() < 0.5:
+        finish = None if opening == "doorway" else Finish.GLASS
         centre, half = np.array([x, (top + sill) / 2, near[2]]), np.array([width, (sill - top) / 2])
-        solids += framed_pane(centre, half, np.eye(3), Finish.GLASS, instance + 1, random)
+        solids += framed_pane(centre, half, np.eye(3), finish, instance + 1, random)
     return solids
 
 

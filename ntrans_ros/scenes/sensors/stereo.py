@@ -44,7 +44,7 @@ class StereoCamera:
     def draw(cls, random: Generator, distance: float) -> "StereoCamera":
         """Random settings that suit things `distance` metres away."""
         return cls(
-            baseline=distance * log_uniform(0.03, 0.11, random),
+            baseline=distance * log_uniform(0.04, 0.13, random),
             matcher=Matcher.draw(random),
             mirrored=random.random() < 0.25,
             dots=sometimes(0.5, log_uniform(0.08, 0.6, random), random),
