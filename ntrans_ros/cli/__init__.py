@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
@@ -22,6 +23,7 @@ _COMMANDS = {
 _HOW_TO_GET = {
     "rclpy": "source a ROS 2 installation, or install the extra ntrans_ros[ros]",
     **dict.fromkeys(("rosbags", "ruamel", "lz4"), "install the extra ntrans_ros[bags]"),
+    "OpenEXR": "install the extra ntrans_ros[exr]",
     "distributed": "install the extra ntrans_ros[cluster]",
     **dict.fromkeys(("jinja2", "matplotlib", "scipy", "skimage"), "install the extra ntrans_ros[eval]"),
     **dict.fromkeys(("h5py", "huggingface_hub", "omegaconf", "yaml"), "install the extra ntrans_ros[train]"),
@@ -38,6 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     # We report a damaged file ourselves. OpenCV reads this as it loads, so nothing above may import it.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    warnings.filterwarnings("ignore", module="PIL")
     try:
         options = _parse(arguments)
         options.run(options)

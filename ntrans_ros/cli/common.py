@@ -2,8 +2,6 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
-from pathlib import Path
 
 from ntrans_ros.errors import NTransError
 from ntrans_ros.inference.completer import Completer
@@ -20,13 +18,6 @@ def open_completer(options: Namespace) -> Completer:
     )
     print(completer.describe_device(), file=sys.stderr)
     return completer
-
-
-def refuse_to_replace(paths: Iterable[Path], options: Namespace) -> None:
-    """Stop before any work is done if an output exists, unless --overwrite was given."""
-    for path in paths:
-        if path.exists() and not options.overwrite:
-            raise NTransError(f"{path} exists: choose another name, or add --overwrite")
 
 
 def report_faults(faults: list[str]) -> None:

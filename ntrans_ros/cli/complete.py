@@ -1,119 +1,190 @@
 """`ntrans complete`."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from tqdm import tqdm
 
+from ntrans_ros.arrays import Array
 from ntrans_ros.cli.arguments import add_completer_options, add_depth_scale
-from ntrans_ros.cli.common import open_completer, refuse_to_replace, report_faults
+from ntrans_ros.cli.common import open_completer, report_faults
 from ntrans_ros.errors import NTransError
-from ntrans_ros.files.folders import frame_name, images_by_frame
-from ntrans_ros.files.images import read_colour, read_depth, read_mask, write_image
-from ntrans_ros.geometry.depth import MILLIMETRES, check_plausible, to_metres, to_uint16
+from ntrans_ros.files.clouds import encode_ply
+from ntrans_ros.files.folders import FrameFiles, is_data_set, list_data_set, list_pairs
+from ntrans_ros.files.formats import TIFF_SUFFIXES, encode
+from ntrans_ros.files.images import read_colour, read_depth, read_mask
+from ntrans_ros.files.layouts import Calibration, read_calibration
+from ntrans_ros.files.names import frame_name, images_by_frame
+from ntrans_ros.files.saving import check_replaceable, save_result
+from ntrans_ros.files.units import checked_metres, metres_to_numbers
+from ntrans_ros.geometry.camera import as_camera
 from ntrans_ros.geometry.limits import MIN_MEASURED_PIXELS
 from ntrans_ros.inference.completer import Completer
+from ntrans_ros.inference.completion import Completion
 from ntrans_ros.products.pictures import side_by_side
+
+_OUTPUTS = ("depth", "trusted", "uncertainty", "cloud", "picture", "image")
+_USUAL_OUTPUTS = ("depth", "uncertainty", "picture")
 
 
 class _Job(NamedTuple):
-    inputs: dict[str, Path]
-    """rgb, and perhaps depth and mask."""
+    frame: FrameFiles
+    mask: Path | None
     outputs: dict[str, Path]
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [path for path in (self.frame.raw, self.frame.rgb, self.mask) if path]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declare the command's options."""
-    parser.add_argument("rgb", type=Path, metavar="RGB", help="a colour or grey image, or a folder of them")
+    parser.add_argument("rgb", type=Path, metavar="RGB", help="a colour image, a folder of them, or a whole data set")
     parser.add_argument(
         "depth",
         type=Path,
         nargs="?",
         metavar="DEPTH",
-        help="16-bit PNG or TIFF, float TIFF or .npy; or a folder. Without it, depth is estimated from colour alone",
+        help="a depth file, or a folder. Without it, unless RGB is a data set, depth is estimated from colour alone",
     )
     parser.add_argument("-o", "--out", type=Path, required=True, help="the folder for the results")
+    parser.add_argument(
+        "--outputs",
+        type=_output_names,
+        metavar="A,B",
+        help=f"any of {', '.join(_OUTPUTS)} (default: {','.join(_USUAL_OUTPUTS)}, and image with --remove)",
+    )
+    parser.add_argument("--intrinsics", metavar="FX,FY,CX,CY", help="the colour camera's, or a file that holds them")
+    add_depth_scale(parser)
     parser.add_argument("--remove", type=Path, metavar="MASK", help="an image that marks an object; or a folder")
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results")
-    add_depth_scale(parser)
     add_completer_options(parser)
 
 
 def run(options: Namespace) -> None:
     """Complete every frame. A bad one is reported, and the others go on."""
-    given = {"rgb": options.rgb, "depth": options.depth, "mask": options.remove}
-    frames, faults = _find_frames({role: path for role, path in given.items() if path})
-    jobs = [_Job(inputs, _outputs(inputs, options.out / name)) for name, inputs in frames.items()]
+    jobs, faults = _plan(options)
     outputs = [path for job in jobs for path in job.outputs.values()]
-    if clashes := {path.resolve() for path in outputs} & {
-        path.resolve() for job in jobs for path in job.inputs.values()
-    }:
+    if clashes := {path.resolve() for path in outputs} & {path.resolve() for job in jobs for path in job.inputs}:
         raise NTransError(f"a result would replace the input {min(clashes)}: choose another -o")
-    refuse_to_replace(outputs, options)
+    check_replaceable(outputs, overwrite=options.overwrite)
     completer = open_completer(options)
     done = 0
     for job in tqdm(jobs, unit="frame", disable=len(jobs) == 1 or None):
         try:
-            _complete(completer, job, options.depth_scale)
+            _complete(completer, job)
             done += 1
         except NTransError as error:
-            named = any(str(path) in str(error) for path in job.inputs.values())
-            faults.append(str(error) if named else f"{job.inputs.get('depth', job.inputs['rgb'])}: {error}")
+            named = any(str(path) in str(error) for path in job.inputs)
+            faults.append(str(error) if named else f"{job.inputs[0]}: {error}")
     if done:
-        how = "" if options.depth else ", from colour alone"
-        print(f"completed {done} frame{'s' * (done > 1)} into {options.out}{how}")
+        print(f"completed {done} frame{'s' * (done > 1)} into {options.out}{_how(jobs[0].frame)}")
     report_faults(faults)
 
 
-def _find_frames(given: dict[str, Path]) -> tuple[dict[str, dict[str, Path]], list[str]]:
-    """Each frame's files by its name, and a line for each file that lacks a partner."""
-    for path in given.values():
+def _output_names(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    if unknown := set(names) - set(_OUTPUTS):
+        raise ArgumentTypeError(f"there is no {min(unknown)!r}: choose from {', '.join(_OUTPUTS)}")
+    return names
+
+
+def _how(frame: FrameFiles) -> str:
+    if not frame.raw:
+        return ", from colour alone"
+    return f", at {frame.units_per_metre:g} depth units a metre" if frame.units_per_metre else ""
+
+
+def _plan(options: Namespace) -> tuple[list[_Job], list[str]]:
+    """A job for each frame, and a line for each file that lacks a partner."""
+    wanted = options.outputs or [*_USUAL_OUTPUTS, *(["image"] if options.remove else [])]
+    if "image" in wanted and not options.remove:
+        raise NTransError("the output image is the picture without an object, so it needs --remove")
+    calibration = _calibration(options.intrinsics)
+    frames, lonely = _find_frames(options, options.depth_scale or calibration.units_per_metre)
+    masks = images_by_frame(options.remove, "mask") if options.remove and options.remove.is_dir() else None
+    jobs = []
+    for frame in frames:
+        name = frame_name(frame.rgb if options.rgb.is_dir() else frame.raw or frame.rgb)
+        mask = options.remove if masks is None else masks.pop(name, None)
+        frame = replace(frame, camera=calibration.camera or frame.camera)
+        if (options.depth and not frame.raw) or (options.remove and not mask):
+            lonely.append(frame.rgb)
+        elif "cloud" in wanted and not frame.camera:
+            raise NTransError(
+                f"a cloud needs intrinsics, and none that fit are stated for {frame.rgb}: add --intrinsics"
+            )
+        else:
+            jobs.append(
+                _Job(frame, mask, {kind: options.out / f"{name}_{kind}{_suffix(kind, frame)}" for kind in wanted})
+            )
+    if not jobs:
+        others = " and ".join(str(path) for path in (options.depth, options.remove) if path and path.is_dir())
+        lack = f"a partner of the same name or time in {others}"
+        raise NTransError(f"no image in {options.rgb} has {lack}" if others else f"{options.rgb} has no images")
+    return jobs, [f"{path} has no partner of the same name" for path in [*lonely, *(masks or {}).values()]]
+
+
+def _find_frames(options: Namespace, units_per_metre: float | None) -> tuple[list[FrameFiles], list[Path]]:
+    rgb, depth, mask = options.rgb, options.depth, options.remove
+    for path in filter(None, (rgb, depth, mask)):
         if not path.exists():
             raise NTransError(f"{path} does not exist")
-    rgb = given["rgb"]
-    if given.get("depth", rgb).is_dir() != rgb.is_dir() or given.get("mask", rgb).is_dir() > rgb.is_dir():
+    if (depth and depth.is_dir() != rgb.is_dir()) or (mask and mask.is_dir() and not rgb.is_dir()):
         raise NTransError("RGB and DEPTH must be two files or two folders, and MASK a folder only if they are")
-    if not rgb.is_dir():
-        return {frame_name(given.get("depth", rgb)): given}, []
-    folders = {role: images_by_frame(path) for role, path in given.items() if path.is_dir()}
-    names = [name for name in folders["rgb"] if all(name in files for files in folders.values())]
-    if not names:
-        others = " and ".join(str(given[role]) for role in folders if role != "rgb")
+    if not depth and is_data_set(rgb):
+        frames = list_data_set(rgb, depth_scale=units_per_metre, depth_is="raw")
+        return [frame for frame in frames if frame.raw], [frame.rgb for frame in frames if not frame.raw]
+    return list_pairs(rgb, depth, depth_scale=units_per_metre)
+
+
+def _calibration(text: str | None) -> Calibration:
+    if not text:
+        return Calibration()
+    if Path(text).is_file():
+        return read_calibration(Path(text))
+    try:
+        return Calibration(as_camera(tuple(map(float, text.replace(",", " ").split()))))
+    except ValueError as error:
         raise NTransError(
-            f"no image in {rgb} has a partner of the same name in {others}" if others else f"{rgb} has no images"
-        )
-    frames = {name: given | {role: files[name] for role, files in folders.items()} for name in names}
-    lonely = [path for files in folders.values() for name, path in files.items() if name not in frames]
-    return frames, [f"{path} has no partner of the same name" for path in lonely]
+            f"--intrinsics must be a file, or fx,fy,cx,cy such as 525,525,319.5,239.5, not {text}"
+        ) from error
 
 
-def _outputs(inputs: dict[str, Path], prefix: Path) -> dict[str, Path]:
-    suffix = inputs["depth"].suffix.lower() if "depth" in inputs else ""
-    suffix = suffix if suffix in (".npy", ".tif", ".tiff") else ".png"
-    suffixes = {"depth": suffix, "uncertainty": ".tiff" if suffix == ".png" else suffix, "picture": ".png"}
-    suffixes |= {"image": ".png"} if "mask" in inputs else {}
-    return {name: prefix.with_name(f"{prefix.name}_{name}{ending}") for name, ending in suffixes.items()}
+def _suffix(kind: str, frame: FrameFiles) -> str:
+    """Maps go back in the format that the depth came in."""
+    given = frame.raw.suffix.lower().replace(".npz", ".npy") if frame.raw else ""
+    if kind in ("depth", "trusted", "uncertainty") and given in (".npy", ".exr", ".pfm", *TIFF_SUFFIXES):
+        return given
+    return {"uncertainty": ".tiff", "cloud": ".ply"}.get(kind, ".png")
 
 
-def _complete(completer: Completer, job: _Job, depth_scale: float | None) -> None:
-    rgb = read_colour(job.inputs["rgb"])
-    depth = read_depth(job.inputs["depth"]) if "depth" in job.inputs else None
-    metres = None if depth is None else to_metres(depth, depth_scale)
-    if metres is not None and depth_scale is None:
-        check_plausible(metres, "set --depth-scale to the number of depth units in a metre")
-    completion = completer.complete(rgb, metres, remove=read_mask(job.inputs["mask"]) if "mask" in job.inputs else None)
-    if depth is not None and not completion.measured.any():
-        outside = " outside the mask" * ("mask" in job.inputs)
-        raise NTransError(f"{job.inputs['depth']} has fewer than {MIN_MEASURED_PIXELS} measured pixels{outside}")
-    # Depth goes back in the type and the unit that it came in.
-    if depth is None or depth.dtype.kind == "u" or job.outputs["depth"].suffix == ".png":
-        completed = to_uint16(completion.depth, depth_scale or MILLIMETRES)
-    else:
-        completed = completion.depth * (depth_scale or 1)
-    job.outputs["depth"].parent.mkdir(parents=True, exist_ok=True)
-    write_image(job.outputs["depth"], completed)
-    write_image(job.outputs["uncertainty"], completion.uncertainty)
-    if "image" in job.outputs:
-        write_image(job.outputs["image"], rgb := completion.image)
-    write_image(job.outputs["picture"], side_by_side(rgb, completion))
+def _complete(completer: Completer, job: _Job) -> None:
+    frame, rgb = job.frame, read_colour(job.frame.rgb)
+    numbers, metres = np.zeros((1, 1), np.uint16), None
+    if frame.raw:
+        numbers = read_depth(frame.raw)
+        metres = checked_metres(frame.raw, numbers, frame.units_per_metre)
+    result = completer.complete(rgb, metres, camera=frame.camera, remove=read_mask(job.mask) if job.mask else None)
+    if frame.raw and not result.measured.any():
+        outside = " outside the mask" if job.mask else ""
+        raise NTransError(f"{frame.raw} has fewer than {MIN_MEASURED_PIXELS} measured pixels{outside}")
+    for kind, path in job.outputs.items():
+        save_result(path, _encode_output(kind, job, result, rgb, numbers))
+
+
+def _encode_output(kind: str, job: _Job, result: Completion, rgb: Array, numbers: Array) -> bytes:
+    """`numbers` are the depth file's, whose type and unit the depth keeps."""
+    suffix = job.outputs[kind].suffix
+    if kind == "uncertainty":
+        return encode(suffix, result.uncertainty)
+    if kind in ("depth", "trusted"):
+        depth = result.depth if kind == "depth" else np.where(result.trusted, result.depth, np.float32(0))
+        return encode(suffix, metres_to_numbers(depth, numbers, job.frame.units_per_metre))
+    colour = result.image if job.mask else rgb
+    if kind == "cloud":
+        return encode_ply(result.points(), colour, result.uncertainty)
+    return encode(suffix, side_by_side(colour, result) if kind == "picture" else colour)

@@ -17,7 +17,7 @@ _PLANE_CELLS = 160
 _TRUE_FLATNESS = 0.005
 
 
-def true_planes(truth: Array, camera: Camera) -> list[Array]:
+def true_planes(truth: Array, camera: Camera, *, flatness: float = _TRUE_FLATNESS) -> list[Array]:
     """Masks of the flat, connected surfaces in a true depth image."""
     step = max(1, round(max(truth.shape) / _PLANE_CELLS))
     cells = truth[step // 2 :: step, step // 2 :: step]
@@ -25,9 +25,7 @@ def true_planes(truth: Array, camera: Camera) -> list[Array]:
         [axis.reshape(truth.shape)[step // 2 :: step, step // 2 :: step] for axis in camera.rays(truth.shape)]
     )
     inverse = 1 / np.maximum(cells, 1e-3)
-    planes, labels = segment_planes(
-        rays, inverse, cells > 0, most=8, least_cells=cells.size // 50, flatness=_TRUE_FLATNESS
-    )
+    planes, labels = segment_planes(rays, inverse, cells > 0, most=8, least_cells=cells.size // 50, flatness=flatness)
     masks = []
     for index in range(len(planes)):
         # The rim is left out, where a cell may hold two surfaces.
@@ -50,13 +48,13 @@ def plane_errors(depth: Array, truth: Array, masks: Sequence[Array], camera: Cam
                 depth.flat[pixels],
                 truth.flat[pixels],
             )
-            normal, spread = _fitted_plane(rays * found * (np.median(true) / np.median(found)))
-            cosine = min(1.0, abs(float(normal @ _fitted_plane(rays * true)[0])))
+            normal, spread = fitted_plane(rays * found * (np.median(true) / np.median(found)))
+            cosine = min(1.0, abs(float(normal @ fitted_plane(rays * true)[0])))
             errors.append((100 * spread, np.degrees(np.arccos(cosine))))
     return dict(zip(("planarity", "orientation"), np.mean(errors, axis=0).tolist(), strict=True)) if errors else {}
 
 
-def _fitted_plane(points: Array) -> tuple[Array, float]:
+def fitted_plane(points: Array) -> tuple[Array, float]:
     """The normal of 3xN points by PCA, and the standard deviation of their distances from the plane."""
     variances, axes = np.linalg.eigh(np.cov(points, bias=True))
     return axes[:, 0], float(np.sqrt(variances[0].clip(0)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,14 +11,23 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.evaluation import baselines
 from ntrans_ros.evaluation.cases import Case
-from ntrans_ros.files.folders import frame_name, images_by_frame
 from ntrans_ros.files.images import read_depth
-from ntrans_ros.geometry.depth import to_metres
+from ntrans_ros.files.names import frame_name, images_by_frame
+from ntrans_ros.files.units import numbers_to_metres
+from ntrans_ros.geometry.depth import to_metres, to_uint16
 from ntrans_ros.inference.completer import Completer
 from ntrans_ros.removal.hiding import hide_object
 
-Answer = tuple[Array, Array | None]
-"""Depth and, if the method has one, its standard deviation."""
+
+class Answer(NamedTuple):
+    """What a method finds."""
+
+    depth: Array
+    sigma: Array | None = None
+    trusted: Array | None = None
+    """bool."""
+
+
 Method = Callable[[Case], Answer]
 
 _TYPICAL_DEPTH = 2.3  # metres; the constant with the least REL on NYUv2's training frames
@@ -28,7 +38,7 @@ def model_method(completer: Completer, *, colour_only: bool = False) -> Method:
 
     def method(case: Case) -> Answer:
         result = completer.complete(case.rgb, None if colour_only else case.raw, camera=case.camera, remove=case.mask)
-        return result.depth, result.uncertainty
+        return Answer(result.depth, result.uncertainty, result.trusted)
 
     return method
 
@@ -39,40 +49,67 @@ def network_alone(completer: Completer) -> Method:
     def method(case: Case) -> Answer:
         assert case.mask is not None
         result = completer.complete(*hide_object(case.rgb, case.raw, case.mask)[:2])
-        return result.depth, result.uncertainty
+        return Answer(result.depth, result.uncertainty)
 
     return method
 
 
-def baseline_methods(*, colour_only: bool) -> dict[str, Method]:
-    """The filters get the depth with exactly the object's pixels taken out."""
-    if colour_only:
-        return {f"always {_TYPICAL_DEPTH} m": lambda case: (np.full_like(case.truth, _TYPICAL_DEPTH), None)}
+def baseline_methods(task: str = "complete") -> dict[str, Method]:
+    """What users have without a network. For removal, the filters lack exactly the object's pixels."""
+    if task == "colour":
+        return {f"always {_TYPICAL_DEPTH} m": lambda case: Answer(np.full_like(case.truth, _TYPICAL_DEPTH))}
+    nearest = {"nearest pixel": _filtering(baselines.nearest_pixel)}
+    if task == "enlarge":
+        return nearest | {"bilinear": _bilinear}
+    if task == "repair":
+        sensor = {"the sensor": _filtering(np.asarray)}
+        return sensor | nearest | {"speckle and median": _filtering(baselines.speckle_and_median)}
+    return nearest | {"cv2.inpaint": _filtering(baselines.inpaint)}
 
-    def visible(case: Case) -> Array:
-        return np.where(np.isfinite(case.raw) & (True if case.mask is None else ~case.mask), case.raw, np.float32(0))
 
-    return {
-        "nearest pixel": lambda case: (baselines.nearest_pixel(visible(case)), None),
-        "cv2.inpaint": lambda case: (baselines.inpaint(visible(case)), None),
-    }
+def realsense_spatial() -> Method:
+    """The RealSense SDK's spatial filter, then the nearest pixel.
+
+    Raises:
+        ImportError: pyrealsense2 is not installed, or does not load.
+    """
+    from ntrans_ros.evaluation.realsense import RealSenseFilters
+
+    def smoothed(metres: Array) -> Array:
+        return baselines.nearest_pixel(to_metres(RealSenseFilters(metres.shape, ["spatial"])(to_uint16(metres))))
+
+    return _filtering(smoothed)
 
 
 def saved_predictions(folder: Path, units_per_metre: float | None) -> Method:
-    """A depth file for each frame, and perhaps NAME_uncertainty in metres, as `ntrans complete` writes them."""
+    """A depth file for each frame, and perhaps NAME_uncertainty and NAME_trusted, as `ntrans complete` writes them.
+
+    Unless `units_per_metre` is given, integers are in the data set's unit, and floats are metres.
+    """
     files = images_by_frame(folder)
     if not files:
         raise NTransError(f"there are no predictions in {folder}")
 
-    def method(case: Case) -> Answer:
-        name, size = frame_name(Path(f"{case.name}.png")), case.truth.shape[::-1]
+    def read(name: str, case: Case, units: float | None) -> Array | None:
         if name not in files:
+            return None
+        numbers = read_depth(files[name])
+        metres = numbers_to_metres(numbers, units or (None if numbers.dtype.kind == "f" else case.units_per_metre))
+        return cv2.resize(metres, case.truth.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+    def method(case: Case) -> Answer:
+        name = frame_name(Path(f"{case.name}.png"))
+        if (depth := read(name, case, units_per_metre)) is None:
             raise NTransError(f"{folder} has no prediction for the frame {case.name}")
-        depth = cv2.resize(
-            to_metres(read_depth(files[name]), units_per_metre), size, interpolation=cv2.INTER_NEAREST_EXACT
-        )
-        if not (file := files.get(f"{name}_uncertainty")):
-            return depth, None
-        return depth, cv2.resize(to_metres(read_depth(file)), size, interpolation=cv2.INTER_NEAREST_EXACT)
+        trusted = read(f"{name}_trusted", case, units_per_metre)
+        return Answer(depth, read(f"{name}_uncertainty", case, None), None if trusted is None else trusted > 0)
 
     return method
+
+
+def _filtering(apply: Callable[[Array], Array]) -> Method:
+    return lambda case: Answer(apply(case.readings()))
+
+
+def _bilinear(case: Case) -> Answer:
+    return Answer(cv2.resize(baselines.nearest_pixel(case.raw), case.truth.shape[::-1]))

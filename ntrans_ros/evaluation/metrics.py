@@ -6,6 +6,8 @@ from ntrans_ros.arrays import Array
 
 RANGES = 10  # intervals of 1 m; the last has no end
 _REFERENCE_PLANE = 3.0  # metres
+_WRONG = 0.05  # of the truth; a reading within it is sound
+_FAR_OFF = 0.1
 _LEAST_DEPTH = 1e-3  # stands in for an empty pixel where a logarithm or a ratio is needed
 
 
@@ -41,6 +43,29 @@ def directed_errors(depth: Array, truth: Array) -> dict[str, float]:
 def uncertainty_scores(error: Array, uncertainty: Array) -> dict[str, float]:
     """How well the uncertainty ranks the errors, and the share of them within two sigma."""
     return {"ause": ause(error, uncertainty), "coverage": float(np.mean(error <= 2 * uncertainty))}
+
+
+def surely_wrong(error: Array, uncertainty: Array, truth: Array) -> float:
+    """The share of errors that pass both 5% of the truth and three sigma."""
+    return float(np.mean((error > _WRONG * truth) & (error > 3 * uncertainty)))
+
+
+def sound_reading_errors(depth: Array, raw: Array, truth: Array) -> dict[str, float]:
+    """REL where the sensor was within 5% of the truth, and how much more that is than the sensor's own."""
+    sound = (truth > 0) & (np.abs(raw - truth) <= _WRONG * truth)
+    if not sound.any():
+        return {}
+    ours, sensors = (float(np.mean(np.abs(image - truth)[sound] / truth[sound])) for image in (depth, raw))
+    return {"sound_rel": ours, "added_rel": ours - sensors}
+
+
+def trusted_scores(trusted: Array, raw: Array, truth: Array) -> dict[str, float]:
+    """The count of trusted pixels beside the sensor's, and the share of each that is over 10% wrong."""
+    scores = {"trusted_count": float(np.count_nonzero(trusted) / np.count_nonzero(raw))} if raw.any() else {}
+    for name, depth in (("trusted_wrong", trusted), ("sensor_wrong", raw)):
+        if (judged := (depth > 0) & (truth > 0)).any():
+            scores[name] = float(np.mean(np.abs(depth - truth)[judged] > _FAR_OFF * truth[judged]))
+    return scores
 
 
 def ause(error: Array, uncertainty: Array) -> float:

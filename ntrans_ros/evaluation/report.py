@@ -30,7 +30,7 @@ class Section:
         """Take a frame's score."""
         score, case, depth = scored
         self.frames.append(score)
-        if not self.pictured or score.method != self.frames[0].method:
+        if not self.pictured or score.method != self.frames[0].method or "rel" not in score.scores:
             return
         if len(self.worst) < _WORST or score.scores["rel"] > self.worst[-1][0].scores["rel"]:
             picture = against_truth(case.rgb, case.raw, depth, case.truth)
@@ -45,7 +45,9 @@ def html_report(sections: Sequence[Section], protocol: str) -> str:
     return pages.get_template("report.html").render(parts=parts, protocol=protocol)
 
 
-def _plots(frames: Sequence[FrameScore]) -> str:
+def _plots(frames: Sequence[FrameScore]) -> str | None:
+    if not (frames := [frame for frame in frames if "rel" in frame.scores]):
+        return None
     figure = Figure(figsize=(13, 3.6), layout="constrained")
     rel, rmse, spread = (figure.add_subplot(1, 3, place) for place in (1, 2, 3))
     for own in by_method(frames).values():

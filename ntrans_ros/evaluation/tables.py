@@ -21,7 +21,19 @@ _AVERAGES = {
     "delta2": ("<1.25^2", ".2%"),
     "delta3": ("<1.25^3", ".2%"),
 }
-_UNCERTAINTY = {"ause": ("AUSE", ".3f"), "coverage": ("in 2 sigma", ".1%")}
+_UNCERTAINTY = {"ause": ("AUSE", ".3f"), "coverage": ("in 2 sigma", ".1%"), "surely_wrong": ("surely wrong", ".1%")}
+_REPAIR = {
+    "sound_rel": ("REL on sound readings", ".2%"),
+    "added_rel": ("added to them", "+.2%"),
+    "mid_air": ("in mid-air", ".2%"),
+    "normal_error": ("normals, deg", ".1f"),
+}
+_TRUSTED = {
+    "trusted_count": ("pixels / the sensor's", ".2f"),
+    "trusted_wrong": ("over 10% wrong", ".2%"),
+    "sensor_wrong": ("the sensor's", ".2%"),
+    "trusted_wrong_ratio": ("ratio", ".2f"),
+}
 _GEOMETRY = {
     "planarity": ("planarity, cm", ".2f"),
     "orientation": ("orientation, deg", ".2f"),
@@ -55,7 +67,10 @@ def means(scores: Iterable[Mapping[str, float]]) -> dict[str, float]:
     for frame in scores:
         for name, value in frame.items():
             values[name].append(value)
-    return {name: fmean(numbers) for name, numbers in values.items()}
+    found = {name: fmean(numbers) for name, numbers in values.items()}
+    if "trusted_wrong" in found and found.get("sensor_wrong"):  # a ratio of means, since a frame may have none wrong
+        found["trusted_wrong_ratio"] = found["trusted_wrong"] / found["sensor_wrong"]
+    return found
 
 
 def by_method(frames: Sequence[FrameScore]) -> dict[str, list[FrameScore]]:
@@ -85,6 +100,8 @@ def tables(frames: Sequence[FrameScore]) -> list[Table]:
         changes.append((method, [frame.robustness for frame in own]))
     made = [
         _table("Averages and uncertainty", _AVERAGES | _UNCERTAINTY, overall),
+        _table("Readings and surfaces", _REPAIR, overall),
+        _table("Trusted depth", _TRUSTED, overall),
         _table("Planes, edges and directed error", _GEOMETRY, overall),
         _table("By true range", _AVERAGES, ranges),
         _table("Change in REL when the input is changed", {name: (name, "+.2%") for name in CHANGES}, changes),
@@ -98,5 +115,6 @@ def _table(title: str, columns: Columns, groups: Sequence[tuple[str, Sequence[Ma
     rows = [
         [label, str(len(scores)), *(format(row[name], columns[name][1]) if name in row else "-" for name in names)]
         for (label, scores), row in zip(groups, averaged, strict=True)
+        if row.keys() & names
     ]
     return Table(title, [["", "frames", *(columns[name][0] for name in names)], *rows])

@@ -17,14 +17,15 @@ _FONT = (cv2.FONT_HERSHEY_SIMPLEX, 0.5)
 
 
 def side_by_side(rgb: Array, completion: Completion, *, panel_width: int = 480) -> Array:
-    """Colour, measured depth, completed depth and uncertainty, with colour bars. RGB; black is "no value"."""
-    titles = ("colour", "measured depth", "completed depth", "uncertainty (1 sigma)")
+    """Colour, the sensor's depth, ours and its uncertainty, with colour bars. RGB; black is "no value"."""
+    titles = ("colour", "the sensor's depth", "repaired depth", "uncertainty (1 sigma)")
     canvas, panels, size = _blank(rgb, titles, panel_width)
     depth, uncertainty = (_shrunk(image, size) for image in (completion.depth, completion.uncertainty))
-    _draw_map(panels[2], depth, _range(depth), cv2.COLORMAP_TURBO)
+    readings = _shrunk_readings(completion.raw, size)
+    limits = _range(depth if np.isfinite(depth).any() else readings)
+    _draw_map(panels[1], readings, limits, cv2.COLORMAP_TURBO)
+    _draw_map(panels[2], depth, limits, cv2.COLORMAP_TURBO)
     _draw_map(panels[3], uncertainty, (0.0, _range(uncertainty)[1]), cv2.COLORMAP_VIRIDIS)
-    completed, measured = panels[2][:-_BAR_HEIGHT], _shrunk_mask(completion.measured, size)
-    panels[1][...] = np.concatenate([cv2.bitwise_and(completed, completed, mask=measured), panels[2][-_BAR_HEIGHT:]])
     return canvas
 
 
@@ -32,9 +33,7 @@ def against_truth(rgb: Array, given: Array, depth: Array, truth: Array, *, panel
     """A method's input, its answer, the truth and the error. Depths are 0 where there is none."""
     canvas, panels, size = _blank(rgb, ("colour", "input", "prediction", "truth", "error"), panel_width)
     depth, truth = (np.where(small > 0, small, np.nan) for small in (_shrunk(depth, size), _shrunk(truth, size)))
-    points = _shrunk(given, size)
-    points = np.where(_shrunk_mask(given > 0, size), np.where(points > 0, points, truth), np.nan)
-    for panel, image in zip(panels[1:], (points, depth, truth), strict=False):
+    for panel, image in zip(panels[1:], (_shrunk_readings(given, size), depth, truth), strict=False):
         _draw_map(panel, image, _range(truth), cv2.COLORMAP_TURBO)
     error = np.abs(depth - truth)
     _draw_map(panels[4], error, (0.0, _range(error)[1]), cv2.COLORMAP_VIRIDIS)
@@ -56,12 +55,13 @@ def _shrunk(image: Array, size: tuple[int, int]) -> Array:
     return cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
 
 
-def _shrunk_mask(mask: Array, size: tuple[int, int]) -> Array:
-    small = _shrunk(mask.view(np.uint8), size)
-    if np.count_nonzero(mask) < 0.05 * mask.size:  # shrinking loses sparse points
-        rows, columns = np.nonzero(mask)
-        small[rows * size[1] // mask.shape[0], columns * size[0] // mask.shape[1]] = 1
-    return small
+def _shrunk_readings(raw: Array, size: tuple[int, int]) -> Array:
+    """NaN where there is none."""
+    small = _shrunk(raw, size)
+    if np.count_nonzero(raw > 0) < 0.05 * raw.size:  # shrinking loses sparse points
+        rows, columns = np.nonzero(raw)
+        small[rows * size[1] // raw.shape[0], columns * size[0] // raw.shape[1]] = raw[rows, columns]
+    return np.where(small > 0, small, np.float32("nan"))
 
 
 def _range(image: Array) -> tuple[float, float]:

@@ -49,12 +49,13 @@ def test_folders_go_on_past_a_bad_frame_and_report_it(ntrans, data_set, tmp_path
     assert "c.png has no partner" in errors
 
 
-def test_nothing_is_overwritten_unasked(ntrans, refused, files):
-    files[3].mkdir()
-    (files[3] / "one_picture.png").write_text("mine")
+def test_only_our_own_results_are_overwritten_and_only_when_asked(ntrans, refused, files):
+    assert ntrans("complete", *files)[0] == 0
     assert "--overwrite" in refused("complete", *files)
-    assert (files[3] / "one_picture.png").read_text() == "mine"
     assert ntrans("complete", *files, "--overwrite")[0] == 0
+    (files[3] / "one_picture.png").write_text("mine")
+    assert "not a result of ntrans" in refused("complete", *files, "--overwrite")
+    assert (files[3] / "one_picture.png").read_text() == "mine"
 
 
 def test_an_input_is_never_overwritten(refused, files):
@@ -118,3 +119,29 @@ def test_with_no_depth_it_is_estimated_from_colour(ntrans, completer, data_set, 
     assert "from colour alone" in printed
     depth = cv2.imread(str(tmp_path / "a_depth.png"), -1)
     assert np.abs(depth - 1000 * completer.complete(small[0], None).depth).max() < 1
+
+
+@pytest.mark.parametrize(("suffix", "dtype", "units"), [(".tif", "i4", 1e5), (".npy", "f8", 7), (".pfm", "f4", 3)])
+def test_kept_readings_are_saved_as_the_same_numbers(ntrans, files, small, suffix, dtype, units):
+    numbers = (small[1] * (units / 1000)).astype(dtype)
+    write_image(depth := files[1].with_suffix(suffix), numbers)
+    assert ntrans("complete", files[0], depth, *files[2:], "--depth-scale", units, "--keep-measured")[0] == 0
+    saved = read_depth(files[3] / f"one_depth{suffix}")
+    assert saved.dtype == dtype
+    assert saved.all()
+    assert_array_equal(saved[numbers > 0], numbers[numbers > 0])
+
+
+def test_chosen_outputs(ntrans, refused, files, completer, small):
+    assert "--intrinsics" in refused("complete", *files, "--outputs", "cloud")
+    assert "choose from" in refused("complete", *files, "--outputs", "mesh")
+    assert "fx,fy,cx,cy" in refused("complete", *files, "--intrinsics", "250,80,60")
+    assert ntrans("complete", *files, "--outputs", "trusted,cloud", "--intrinsics", "250,251,80,60")[0] == 0
+    expected, out = completer.complete(*small, camera=(250, 251, 80, 60)), files[3]
+    assert sorted(path.name for path in out.glob("[!.]*")) == ["one_cloud.ply", "one_trusted.png"]
+    assert_array_equal(read_depth(out / "one_trusted.png"), to_uint16(expected.depth) * expected.trusted)
+    header, body = (out / "one_cloud.ply").read_bytes().split(b"end_header\n", 1)
+    vertices = np.frombuffer(body, [("point", "<f4", 3), ("rgb", "u1", 3), ("sigma", "<f4")]).reshape(120, 160)
+    assert b"element vertex 19200\n" in header
+    for name, values in {"point": expected.points(), "rgb": small[0], "sigma": expected.uncertainty}.items():
+        assert_array_equal(vertices[name], values)

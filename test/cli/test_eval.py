@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
+from ntrans_ros.files.images import read_depth
+
 
 @pytest.fixture
 def evaluate(ntrans, tmp_path):
@@ -31,7 +33,7 @@ def test_saved_predictions_score_as_the_model_does(evaluate, ntrans, refused, da
 
 
 def test_alignment_forgives_a_wrong_unit(evaluate, data_set):
-    options = "--predictions", data_set / "depth", "--depth-scale", 500, "--task", "colour"
+    options = "--predictions", data_set / "depth", "--prediction-scale", 500, "--task", "colour"
     assert next(iter(evaluate(data_set, *options).values()))["rel"] == pytest.approx(1)
     assert next(iter(evaluate(data_set, *options, "--align").values()))["rel"] < 1e-5
 
@@ -88,3 +90,53 @@ def test_ibims_brings_its_own_planes_edges_and_masks(evaluate, refused, layout, 
     assert found["rel"] < 0.02
     next(folder.glob("**/*.mat" if layout == "mat" else "**/*.txt")).write_text("broken")
     assert "office_01" in refused("eval", folder)
+
+
+def test_repair_without_a_truth_scores_the_surfaces(evaluate, refused, data_set, tmp_path):
+    assert evaluate(data_set, "--task", "repair", "--no-geometry")["ntrans"]["trusted_count"] > 0
+    shutil.rmtree(data_set / "depth")
+    found = evaluate(data_set, "--task", "repair", "--baselines", "--html", tmp_path / "report.html")
+    assert found["the sensor"].keys() == {"mid_air", "normal_error"}
+    assert "in mid-air" in (tmp_path / "report.html").read_text()
+    (data_set / "raw").rename(data_set / "depth")
+    assert "needs a sensor's depth" in refused("eval", data_set, "--task", "repair")
+
+
+def test_enlarging_starts_from_a_quarter_of_each_side(evaluate, data_set, tmp_path):
+    found = evaluate(data_set, "--task", "enlarge", "--baselines", "--no-geometry", "--export-inputs", tmp_path / "in")
+    assert read_depth(tmp_path / "in" / "raw" / "a.tiff").shape == (30, 40)
+    assert found["bilinear"]["mid_air"] > 10 * found["nearest pixel"]["mid_air"]
+
+
+def test_another_method_is_scored_on_exported_inputs(evaluate, ntrans, refused, data_set, tmp_path):
+    shutil.rmtree(data_set / "depth")
+    assert "--export-inputs" in refused("eval", data_set, "--predictions", data_set / "raw")
+    ours = evaluate(data_set, "--no-geometry", "--export-inputs", tmp_path / "fair")["ntrans"]
+    assert ntrans("complete", tmp_path / "fair", "-o", tmp_path / "saved", "--outputs", "depth,uncertainty")[0] == 0
+    (theirs,) = evaluate(tmp_path / "fair", "--no-geometry", "--predictions", tmp_path / "saved").values()
+    assert theirs == pytest.approx(ours)
+
+
+def test_a_lone_depth_folder_must_be_called_raw_or_truth(evaluate, refused, data_set):
+    shutil.rmtree(data_set / "depth")
+    (data_set / "frames.csv").unlink()
+    as_raw = evaluate(data_set, "--no-geometry")
+    (data_set / "raw").rename(data_set / "depth")
+    assert "--depth-is raw or --depth-is truth" in refused("eval", data_set)
+    assert evaluate(data_set, "--no-geometry", "--depth-is", "raw") == as_raw
+    assert evaluate(data_set, "--no-geometry", "--depth-is", "truth") != as_raw
+
+
+def test_the_depth_scale_is_the_data_sets(evaluate, refused, data_set):
+    plain, halved = (
+        evaluate(data_set, "--no-geometry", "--baselines", "--depth-scale", units)["nearest pixel"]
+        for units in (1000, 2000)
+    )
+    assert halved["rmse"] == pytest.approx(plain["rmse"] / 2)
+    assert "--prediction-scale" in refused("eval", data_set, "--predictions", data_set / "depth", "--depth-scale", 500)
+
+
+@pytest.mark.parametrize("option", ["--json", "--html", "--export-inputs"])
+def test_the_users_files_are_never_overwritten(refused, data_set, option):
+    target = data_set if option == "--export-inputs" else data_set / "frames.csv"
+    assert "not a result of ntrans" in refused("eval", data_set, option, target, "--overwrite")

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from ntrans_ros.files.images import read_colour
+from ntrans_ros.files.saving import check_replaceable
 from ntrans_ros.geometry.depth import to_metres
 from ntrans_ros.inference.engines.cpu import CpuEngine
 
@@ -32,6 +33,9 @@ def test_export(ntrans, refused, tmp_path, completer, small):
     depth = CpuEngine(out.read_bytes(), threads=2)(small[0], to_metres(small[1]))[0]
     assert_array_equal(depth, completer.complete(*small).depth)
     assert "--overwrite" in refused("export", "-o", out)
+    check_replaceable([out], overwrite=True)
+    out.write_text("mine")
+    assert "not a result of ntrans" in refused("export", "-o", out, "--overwrite")
     assert "640x480" in refused("export", "--size", "large")
     assert "outside" in refused("export", "--size", "9000x9000")
 

@@ -1,6 +1,7 @@
 import pytest
 
-from ntrans_ros.evaluation.accuracy import Protocol, score_data_set
+from ntrans_ros.evaluation.accuracy import score_data_set
+from ntrans_ros.evaluation.cases import Protocol
 from ntrans_ros.evaluation.methods import baseline_methods, model_method, network_alone
 from ntrans_ros.evaluation.tables import by_method, means
 
@@ -16,7 +17,7 @@ def scores(folder, methods, protocol, source=""):
     ("name", "score", "nearest", "limit"), [("nyu500", "rmse", 0.239, 0.105), ("holes", "rel", 0.0393, 0.023)]
 )
 def test_completion(completer, real_data, name, score, nearest, limit):
-    methods = {"ntrans": model_method(completer), "nearest": baseline_methods(colour_only=False)["nearest pixel"]}
+    methods = {"ntrans": model_method(completer), "nearest": baseline_methods()["nearest pixel"]}
     found = scores(real_data / "bench" / name, methods, Protocol(geometry=False))
     assert found["nearest"][score] == pytest.approx(
         nearest, rel=0.02
@@ -26,7 +27,7 @@ def test_completion(completer, real_data, name, score, nearest, limit):
 
 
 def test_boundaries_on_middlebury(completer, real_data):
-    methods = {"ntrans": model_method(completer)} | baseline_methods(colour_only=False)
+    methods = {"ntrans": model_method(completer)} | baseline_methods()
     ours, *others = scores(real_data / "bench" / "holes", methods, Protocol(), "middlebury").values()
     for name in ("edge_accuracy", "edge_completeness"):
         assert ours[name] < min(other[name] for other in others)

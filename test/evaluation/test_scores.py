@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose
 
 from ntrans_ros import Camera
 from ntrans_ros.evaluation import geometry, metrics
-from ntrans_ros.evaluation.accuracy import Judge, Protocol
+from ntrans_ros.evaluation.accuracy import Judge
 from ntrans_ros.evaluation.baselines import nearest_pixel
-from ntrans_ros.evaluation.cases import Case
+from ntrans_ros.evaluation.cases import Case, Protocol
 
 SHAPE, CAMERA = (120, 160), Camera(130, 130, 79.5, 59.5)
 X, Y, _ = CAMERA.rays(SHAPE).reshape(3, *SHAPE)
