@@ -17,13 +17,20 @@ def add_completer_options(parser: ArgumentParser) -> None:
     add_weights(parser)
     parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
     parser.add_argument("--threads", type=int, default=DEFAULT_THREADS, help="CPU threads (default: %(default)s)")
-    parser.add_argument("--keep-measured", action="store_true", help="pass the sensor's readings through unchanged")
+    add_repair_options(parser)
+    parser.set_defaults(keep_measured=Options.keep_measured, max_relative_uncertainty=Options.max_relative_uncertainty)
+
+
+def add_repair_options(parser: ArgumentParser) -> None:
+    """Declare --keep-measured and --max-relative-uncertainty, which are None unless they are given."""
+    parser.add_argument(
+        "--keep-measured", action="store_true", default=None, help="pass the sensor's readings through unchanged"
+    )
     parser.add_argument(
         "--max-relative-uncertainty",
         type=float,
-        default=Options.max_relative_uncertainty,
         metavar="SHARE",
-        help="depth is trusted where sigma is under this share of it (default: %(default)s)",
+        help=f"depth is trusted where sigma is under this share of it (default: {Options.max_relative_uncertainty})",
     )
 
 

@@ -16,7 +16,7 @@ from ntrans_ros.bags.parameters import load_settings
 from ntrans_ros.bags.process import process_bag
 from ntrans_ros.bags.reader import locate
 from ntrans_ros.bags.rosbag2 import METADATA
-from ntrans_ros.cli.arguments import add_weights
+from ntrans_ros.cli.arguments import add_repair_options, add_weights
 from ntrans_ros.cli.common import report_faults
 from ntrans_ros.errors import NTransError
 from ntrans_ros.inference.options import DEFAULT_THREADS
@@ -34,6 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("out", type=Path, metavar="OUT", help="the new bag; with several, the folder for them")
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results")
     add_weights(parser)
+    add_repair_options(parser)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="spread the bags over a Dask cluster")
 
     topics = parser.add_argument_group("input topics (default: found in the bag)")
@@ -124,6 +125,7 @@ def _plan(options: Namespace) -> list[Job]:
     if options.contact_sheet and options.contact_sheet.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise NTransError(f"--contact-sheet must name a .png or .jpg file, not {options.contact_sheet}")
     flags = {"device": options.device, "threads": options.threads, "weights": options.weights and str(options.weights)}
+    flags |= {"keep_measured": options.keep_measured, "max_relative_uncertainty": options.max_relative_uncertainty}
     flags["output_encoding"] = "16UC1" if options.depth_16bit else None
     settings = load_settings(options.params_file, options.param)
     settings = settings.changed({name: value for name, value in flags.items() if value is not None})

@@ -17,3 +17,8 @@ def test_each_command_has_help(ntrans, command):
     status, output, _ = ntrans(command, "--help")
     assert status == 0
     assert output.startswith(f"usage: ntrans {command}")
+
+
+def test_the_repair_options_reach_the_completer_and_a_bags_settings(refused, data_set, tmp_path):
+    for command in (["complete", data_set, "-o", tmp_path / "out"], ["eval", data_set], ["bag", "in", "out"]):
+        assert "max_relative_uncertainty must be from 0 to 1" in refused(*command, "--max-relative-uncertainty", 3)
