@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from ntrans_ros.geometry.limits import check_size
 
 TIFF_SUFFIXES = (".tif", ".tiff")
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_TIFF_FLOATS = 3
+_TIFF_KINDS = {2: "i", 3: "f"}  # any other sample format is unsigned
 _PFM_HEADER = re.compile(rb"P([fF])\s+(\d+)\s+(\d+)\s+(-?)[\d.e+-]+ *\r?\n")
 _COLOUR_NAMES = ("rgb", "color", "colour", "image")
 _DEPTH_NAMES = ("depth", "z")
@@ -62,9 +63,11 @@ def encode(suffix: str, pixels: Array) -> bytes:
         np.save(stream, pixels)
         return stream.getvalue()
     if suffix == ".exr":
-        import OpenEXR
-
-        OpenEXR.File({"compression": OpenEXR.ZIP_COMPRESSION}, {"Z": np.ascontiguousarray(pixels)}).write(stream)
+        return _encode_exr(pixels)
+    if suffix in TIFF_SUFFIXES and pixels.dtype.kind in "iu" and pixels.dtype not in (np.uint8, np.uint16):
+        if not np.array_equal(narrowed := pixels.astype(np.int32), pixels):
+            raise NTransError("whole numbers past 31 bits cannot be saved as TIFF: use .npy files")
+        Image.fromarray(narrowed).save(stream, "TIFF")  # OpenCV 4.5 cannot
         return stream.getvalue()
     held = {".png": np.uint16, ".pgm": np.uint16, ".pfm": np.float32}.get(suffix)
     if suffix not in TIFF_SUFFIXES and pixels.dtype not in (np.uint8, held or np.uint8):
@@ -121,6 +124,14 @@ def _decode_exr(path: Path) -> Array:
     return np.array(channels[_choose(path, list(channels), _DEPTH_NAMES)].pixels)
 
 
+def _encode_exr(pixels: Array) -> bytes:
+    import OpenEXR
+
+    with NamedTemporaryFile() as file:  # OpenEXR 3.4 writes to no stream
+        OpenEXR.File({"compression": OpenEXR.ZIP_COMPRESSION}, {"Z": np.ascontiguousarray(pixels)}).write(file.name)
+        return file.read()
+
+
 def _decode_pfm(path: Path, header: re.Match[bytes]) -> Array:
     """OpenCV would divide the values by the header's scale, of which only the sign has an agreed meaning."""
     kind, width, height, little_endian = header.groups()
@@ -138,13 +149,16 @@ def _decode_tiff(path: Path) -> Array:
         tags.load(file)
         shape = tags.get(TiffImagePlugin.IMAGELENGTH), tags.get(TiffImagePlugin.IMAGEWIDTH)
         bits = tags.get(TiffImagePlugin.BITSPERSAMPLE, (1,))[0]
-        floats = tags.get(TiffImagePlugin.SAMPLEFORMAT, (1,))[0] == _TIFF_FLOATS
+        kind = _TIFF_KINDS.get(tags.get(TiffImagePlugin.SAMPLEFORMAT, (1,))[0], "u")
     if shape[0] is None or shape[1] is None:
         raise ValueError("it is damaged")
     _image_shape(path, (shape[0], shape[1]))
-    if bits > 8 and bits not in ((32, 64) if floats else (16, 32, 64)):  # OpenCV would rescale them
+    if bits > 8 and bits not in ((32, 64) if kind == "f" else (16, 32, 64)):  # OpenCV would rescale them
         raise NTransError(f"{path} holds {bits}-bit numbers: save 16-bit integers or 32-bit floats")
-    return _decode_by_opencv(path)
+    pixels = _decode_by_opencv(path)
+    if 8 * pixels.itemsize != bits:
+        return pixels
+    return pixels.view(f"{kind}{pixels.itemsize}")  # OpenCV 4.5 goes by the width alone, and takes int32 for float32
 
 
 def _decode_by_opencv(path: Path) -> Array:

@@ -43,7 +43,8 @@ def read_index(path: Path, names: Sequence[str]) -> dict[str, Row]:
     for cells in _read_cells(path):
         found = by_number.get(_without_zeros(cells["id"]), [])
         found = [cells["id"]] if cells["id"] in found else found
-        row = Row(cells.get("source", ""), cells.get("scene", ""), _camera(path, cells))
+        source, scene = (cells.get(name, "").replace("\N{NO-BREAK SPACE}", " ") for name in ("source", "scene"))
+        row = Row(source, scene, _camera(path, cells))
         if len(found) != 1:
             strays.append(cells["id"])
         elif rows.setdefault(found[0], row) != row:

@@ -77,7 +77,7 @@ def test_a_file_cut_short_is_never_misread(tmp_path_factory, suffix, share):
 @pytest.mark.parametrize("name", ["d.tif", "d.npy", "d.npz"])
 @pytest.mark.parametrize("dtype", ["i2", ">u2", "i4", "u4", "i8", ">f4", "f8"])
 def test_a_number_arrives_as_it_was_saved(tmp_path, name, dtype):
-    numbers = np.array([[-5, 0, 1234], [32767, 70_000, 2**24 + 1]]).astype(dtype)
+    numbers = np.array([[0 if "u" in dtype else -5, 0, 1234], [32767, 70_000, 2**24 + 1]]).astype(dtype)
     save = {".tif": tifffile.imwrite, ".npy": np.save, ".npz": np.savez_compressed}[name[1:]]
     save(tmp_path / name, numbers)
     assert_array_equal(found := read_depth(tmp_path / name), numbers)

@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -56,4 +58,5 @@ def test_what_is_written_is_read_back_and_is_no_formula(tmp_path_factory, source
     path, row = tmp_path_factory.getbasetemp() / "frames.csv", Row(source, "", Camera(focal_length, 50, 40, 30))
     write_index(path, [("007", row)])
     assert read_index(path, ["007"]) == {"007": row}
-    assert path.read_text(encoding="utf-8").splitlines()[1].removeprefix("007,").lstrip('"')[:1] not in list("=+-@")
+    with path.open(encoding="utf-8", newline="") as file:
+        assert not next(csv.DictReader(file))["source"].startswith(tuple("=+-@"))
