@@ -22,6 +22,7 @@ from ntrans_ros.evaluation.methods import (
 from ntrans_ros.evaluation.navigation import score_navigation
 from ntrans_ros.evaluation.report import Section, html_report
 from ntrans_ros.evaluation.tables import by_method, means, tables
+from ntrans_ros.files.folders import list_data_set
 from ntrans_ros.files.saving import check_replaceable, save_result
 from ntrans_ros.inference.completer import Completer
 from ntrans_ros.stream.settings import Settings
@@ -177,6 +178,8 @@ def _as_json(section: Section) -> dict[str, object]:
 
 
 def _score_obstacles(folder: Path, completer: Completer) -> dict[str, object]:
+    if any(frame.units_per_metre for frame in list_data_set(folder)):
+        raise NTransError(f"--obstacles takes integer millimetres or float metres, and {folder} states its own unit")
     frames = list(score_navigation(folder, completer, Settings()))
     print(f"\n{folder}")
     for label, (part, whole) in _OBSTACLE_SHARES.items():

@@ -71,3 +71,5 @@ def test_eval_of_obstacles(ntrans, refused, data_set):
         for part in ("rgb", "raw"):
             shutil.copy(data_set / part / "a.png", data_set / part / f"{name}.png")
     assert re.findall(r"([\d.]+)% of", ntrans("eval", data_set, "--obstacles")[1]) == ["0.00", "0.00"]
+    (data_set / "rgb.txt").write_text("1 raw/a.png\n")
+    assert "states its own unit" in refused("eval", data_set, "--obstacles")
