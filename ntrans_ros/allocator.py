@@ -1,9 +1,17 @@
-"""Tuning glibc's allocator, in processes of ours that handle a stream of frames."""
+"""Tuning glibc's allocator and OpenCV, in processes of ours that handle a stream of frames."""
 
 import ctypes
 import platform
 
+import cv2
+
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def tune_process() -> None:
+    """For commands only: a library call must leave its caller's process as it is."""
+    cv2.setNumThreads(1)  # so that `threads` bounds what we take
+    reuse_freed_memory()
 
 
 def reuse_freed_memory() -> None:

@@ -1,6 +1,7 @@
 """The stream's stages for a bag's pairs: a fault of one frame is noted, and a fault of the whole stream stops."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ntrans_ros.bags.bag import Record, Topic
@@ -12,7 +13,7 @@ from ntrans_ros.stream.camera_stream import CameraStream, completer_for
 from ntrans_ros.stream.frames import Frame
 from ntrans_ros.stream.intake import Capture
 from ntrans_ros.stream.outputs import Group, Result
-from ntrans_ros.stream.poses import Poses
+from ntrans_ros.stream.poses import PoseGapError, Poses
 from ntrans_ros.stream.settings import Settings
 
 BATCH = {"cpu": 1, "cuda": 8}
@@ -29,6 +30,7 @@ class Pair:
     result: Result | None = None
     records: list[Record] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    left_out: set[str] = field(default_factory=set)
 
     def fail(self, error: NTransError) -> None:
         """Note why this pair gives nothing, or raise the error if no other would either."""
@@ -44,8 +46,24 @@ class Completing:
         completer = completer_for(settings, threads=1)
         self._stream = CameraStream(completer, BagMessages(), poses)
         self._settings, self._outputs, self.exports = settings, outputs, exports
+        self._made: set[str] = set()
+        self._gaps: dict[str, str] = {}
         self.device = completer.device
         self.workers, self.batch = settings.threads, BATCH[self.device.partition(":")[0]]
+
+    def settle_alignment(self, captures: Iterable[Capture]) -> None:
+        """Where only the pictures can tell whether depth is aligned, let these decide for the whole bag."""
+        for capture in captures:
+            with suppress(NTransError):
+                self._stream.read(capture, self._settings)
+            if self._stream.alignment.is_settled():
+                break
+        self._stream.alignment.close_vote()
+
+    def check_all_were_made(self) -> None:
+        """Refuse a result in which gaps in TF have left a topic with no message at all."""
+        for name in self._gaps.keys() - self._made:
+            raise NTransError(self._gaps[name])
 
     def infer(self, pairs: Sequence[Pair]) -> None:
         """Read and complete a batch of pairs, or one pair with its mask."""
@@ -73,21 +91,29 @@ class Completing:
             try:
                 pair.result = self._stream.update_navigation(pair.result)
             except NTransError as error:
-                raise UnusableStreamError(f"cannot make {names[0]}: {error}") from error
+                self._leave_out(pair, names, error)
 
     def make_outputs(self, pair: Pair) -> None:
         """Give the pair its records, and export it."""
         if (result := pair.result) is None:
             return
-        for name in self._stream.due(result, self._outputs):
+        for name in self._stream.due(result, self._outputs.keys() - pair.left_out):
             try:
                 pair.records.append(Record(self._outputs[name], pair.time, encode(self._stream.output(result, name))))
+                self._made.add(name)
             except NTransError as error:
-                raise UnusableStreamError(f"cannot make {name}: {error}") from error
+                self._leave_out(pair, [name], error)
         if pair.capture.mask is not None:
             return
-        if doubt := pair.capture.registration_doubt():
-            pair.notes.append(f"taken as aligned by the driver, though {doubt}")
-        if not result.completion.measured.any():
-            pair.notes.append("the sensor is blind, so the depth is NaN (see the parameter min_valid_fraction)")
+        if result.blindness:
+            pair.notes.append(result.blindness)
         self.exports.add(pair.number, pair.time, result)
+
+    def _leave_out(self, pair: Pair, names: list[str], error: NTransError) -> None:
+        """Only a gap in TF passes, as at the ends of most recordings."""
+        note = f"cannot make {', '.join(names)}: {error}"
+        if not isinstance(error, PoseGapError):
+            raise UnusableStreamError(note) from error
+        pair.notes.append(note)
+        pair.left_out.update(names)
+        self._gaps |= dict.fromkeys(names, note)

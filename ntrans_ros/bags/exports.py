@@ -1,6 +1,5 @@
 """Pictures and image files of a bag's frames."""
 
-import csv
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.files.images import write_image
+from ntrans_ros.files.index import INDEX, Row, write_index
 from ntrans_ros.geometry.depth import to_uint16
 from ntrans_ros.products.pictures import side_by_side
 from ntrans_ros.stream.outputs import Result
@@ -25,7 +25,7 @@ class Exports:
     def __init__(self, name: str, span: tuple[int, int], *, frames: Path | None, contact_sheet: Path | None) -> None:
         """`span` is the first and last time of the bag's part, in nanoseconds."""
         self._name, self._span, self._folder, self._sheet = name, span, frames, contact_sheet
-        self._rows: dict[int, list[object]] = {}
+        self._rows: dict[int, tuple[str, Row]] = {}
         self._pictures: dict[int, Array] = {}
         self._pictured: dict[int, int] = {}
         for part in FRAME_FOLDERS if frames else ():
@@ -43,23 +43,19 @@ class Exports:
         if not self._folder or not completion.measured.any():
             return
         # The completed depth does not go into depth/, where training and scoring would take it for the truth.
-        completed, frame = to_uint16(completion.depth), f"{number:06}"
-        for part, image in zip(
-            FRAME_FOLDERS, (result.frame.rgb, completed * completion.measured, completed), strict=True
-        ):
-            write_image(self._folder / part / f"{frame}.png", image)
+        name, images = f"{number:06}", (result.frame.rgb, to_uint16(completion.raw), to_uint16(completion.depth))
+        for part, image in zip(FRAME_FOLDERS, images, strict=True):
+            write_image(self._folder / part / f"{name}.png", image)
         scenes = max(2, round((self._span[1] - self._span[0]) / 1e9 / _SCENE_SECONDS))
-        self._rows[number] = [frame, self._name, f"{self._name} {int(self._share(time) * scenes)}"]
+        row = Row(self._name, f"{self._name} {int(self._share(time) * scenes)}")
         with suppress(NTransError):
-            camera = result.frame.camera
-            self._rows[number] += [camera.fx, camera.fy, camera.cx, camera.cy]
+            row = row._replace(camera=result.frame.camera)
+        self._rows[number] = name, row
 
     def finish(self) -> None:
         """Write the index and the contact sheet."""
         if self._folder:
-            with (self._folder / "frames.csv").open("w", newline="", encoding="utf-8") as file:
-                rows = (self._rows[number] for number in sorted(self._rows))
-                csv.writer(file).writerows([["id", "source", "scene", "fx", "fy", "cx", "cy"], *rows])
+            write_index(self._folder / INDEX, (self._rows[number] for number in sorted(self._rows)))
         if self._sheet and self._pictures:
             write_image(self._sheet, cv2.vconcat([self._pictures[number] for number in sorted(self._pictures)]))
 

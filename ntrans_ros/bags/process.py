@@ -1,16 +1,14 @@
 """Processing one bag, from its path to its results."""
 
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, suppress
 from itertools import chain, islice, takewhile
 from pathlib import Path
 
-import cv2
 from rosbags.interfaces import QosDurability
 from tqdm import tqdm
 
-from ntrans_ros.allocator import reuse_freed_memory
 from ntrans_ros.bags.bag import Bag, Record, Topic
 from ntrans_ros.bags.completing import Completing
 from ntrans_ros.bags.destination import FINGERPRINT, check_free_space, staged
@@ -20,25 +18,26 @@ from ntrans_ros.bags.job import PREFIX, Job, Summary
 from ntrans_ros.bags.pump import Pump
 from ntrans_ros.bags.reader import open_bag
 from ntrans_ros.bags.realsense import with_sdk_calibration
-from ntrans_ros.bags.static_transforms import StaticTransforms
+from ntrans_ros.bags.transforms import read_poses
+from ntrans_ros.bags.types import decode
 from ntrans_ros.bags.writer import new_topic, write_bag
 from ntrans_ros.errors import NTransError, UnusableStreamError
 from ntrans_ros.geometry.limits import check_size
-from ntrans_ros.messages.protocols import CAMERA_INFO, CameraInfo
+from ntrans_ros.messages.protocols import CAMERA_INFO, AnyImage, CameraInfo
 from ntrans_ros.messages.transports import decode_colour, decode_depth
+from ntrans_ros.stream.intake import Capture
 from ntrans_ros.stream.outputs import OUTPUTS
-from ntrans_ros.stream.pairing import QUEUE_SIZE
+from ntrans_ros.stream.pairing import QUEUE_SIZE, Pairer
 
 _PNG_BYTES_PER_PIXEL = 4
 _COMPRESSED_SHARE = 0.5
 _PAIRING_MEMORY = 2**29  # bytes of images that may wait for their partners
 _SAMPLED_MESSAGES = 300
+_VOTING_STEP = 3  # neighbouring frames show much the same
 
 
 def process_bag(job: Job, *, progress: bool = False) -> Summary:
     """Write the job's results whole, or raise an error and leave none."""
-    cv2.setNumThreads(1)  # frames run side by side
-    reuse_freed_memory()
     with ExitStack() as stack:
         # The bag is staged first, so it appears last: it is what marks the job as done.
         target = stack.enter_context(staged(job.target))
@@ -54,7 +53,12 @@ def process_bag(job: Job, *, progress: bool = False) -> Summary:
         wanted = [name for name in job.outputs if OUTPUTS[name].type != CAMERA_INFO or inputs.rgb_info]
         outputs = {name: new_topic(PREFIX + name, OUTPUTS[name].type) for name in wanted}
         exports = Exports(job.source.resolve().stem, span, frames=frames, contact_sheet=sheet)
-        completing = Completing(settings, outputs, StaticTransforms(bag), exports)
+        completing = Completing(settings, outputs, read_poses(bag, str(inputs.rgb), span), exports)
+        queue_size = min(max(QUEUE_SIZE, _PAIRING_MEMORY // (4 * pixels)), 300)
+        infos = _info_at(bag, inputs.rgb_info, span[0]), _info_at(bag, inputs.depth_info, span[0])
+        captures = _captures(bag, inputs, span, infos, slop=settings.slop, queue_size=queue_size)
+        completing.settle_alignment(islice(captures, 0, _SAMPLED_MESSAGES, _VOTING_STEP))
+        captures.close()
         summary = Summary(inputs, completing.device)
         if not inputs.rgb_info:
             summary.notes["no camera_info belongs to the colour topic, so none is written (see --rgb-info)"] = 1
@@ -65,15 +69,15 @@ def process_bag(job: Job, *, progress: bool = False) -> Summary:
         with write_bag(
             target, topics, storage=bag.storage, version=bag.version, compress=job.compress, custom_data=custom_data
         ) as write:
-            queue_size = max(QUEUE_SIZE, _PAIRING_MEMORY // (4 * pixels))
-            pump = Pump(completing, write, summary, slop=settings.slop, queue_size=min(queue_size, 300))
-            pump.intake.set_colour_info(_info_at(bag, inputs.rgb_info, span[0]))
-            pump.intake.set_depth_info(_info_at(bag, inputs.depth_info, span[0]))
+            pump = Pump(completing, write, summary, slop=settings.slop, queue_size=queue_size)
+            pump.intake.set_colour_info(infos[0])
+            pump.intake.set_depth_info(infos[1])
             read = originals or [topic for topic in bag.topics if topic.name in inputs]
             records = chain(_latched_before(bag, originals, span[0]), bag.records(read, *span))
             started = time.perf_counter()
             pump.run(_with_progress(records, span, bag.path, shown=progress), keep_originals=not job.only_new)
             _check_some_were_completed(summary, pump.intake.pairer.offset())
+            completing.check_all_were_made()
         exports.finish()
         summary.seconds = time.perf_counter() - started
     return summary
@@ -124,6 +128,26 @@ def _info_at(bag: Bag, name: str | None, start: int) -> CameraInfo | None:
     for _, info in takewhile(lambda item: item[0] < start, bag.messages(name)):  # noqa: B007
         pass
     return info
+
+
+def _captures(
+    bag: Bag,
+    inputs: Inputs,
+    span: tuple[int, int],
+    infos: tuple[CameraInfo | None, CameraInfo | None],
+    *,
+    slop: float,
+    queue_size: int,
+) -> Generator[Capture, None, None]:
+    """The span's pairs, for a look at the first few."""
+    pairs: list[tuple[AnyImage, AnyImage]] = []
+    pairer = Pairer(lambda *pair: pairs.append(pair), slop=slop, queue_size=queue_size)
+    for record in islice(bag.records(bag.named(inputs.rgb) + bag.named(inputs.depth), *span), 4 * _SAMPLED_MESSAGES):
+        with suppress(NTransError):
+            image = decode(record.data, record.topic.type)
+            (pairer.add_colour if record.topic.name == inputs.rgb else pairer.add_depth)(image)
+        while pairs:
+            yield Capture(*pairs.pop(0), *infos, received=record.time)
 
 
 def _latched_before(bag: Bag, topics: list[Topic], start: int) -> Iterator[Record]:

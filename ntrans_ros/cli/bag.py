@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from ntrans_ros.allocator import tune_process
 from ntrans_ros.bags.destination import check_destinations, is_done
 from ntrans_ros.bags.discovery import Inputs
 from ntrans_ros.bags.job import Job, Summary
@@ -99,6 +100,7 @@ def _attempt(job: Job, *, progress: bool = False) -> Summary | str:
 
 
 def _here(jobs: list[Job]) -> Iterator[tuple[Job, Summary | str]]:
+    tune_process()
     return ((job, _attempt(job, progress=True)) for job in jobs)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from ntrans_ros.allocator import tune_process
 from ntrans_ros.cli.arguments import add_completer_options, size
 from ntrans_ros.cli.common import open_completer
 from ntrans_ros.errors import NTransError
@@ -58,6 +59,7 @@ def run(options: Namespace) -> None:
 def _time_bags(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, Latency]]:
     from ntrans_ros.evaluation.bag_timing import seconds_per_pair
 
+    tune_process()  # as `ntrans bag` does
     settings = Settings(options.device, str(options.weights or ""), options.threads)
     for storage in ("mcap", "sqlite3"):
         yield (

@@ -1,6 +1,5 @@
 """A camera's intrinsics, and the 3D points that they give to a depth image."""
 
-import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,6 +8,11 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
+from ntrans_ros.geometry.lens import lens_of
+
+_LARGEST_NUMBER = 1e6  # in any real calibration
+_FOCAL_LENGTHS = (0.1, 100)  # times the image's side: from 157° across to half a degree
+_CENTRAL = (0.35, 0.65)  # of the image's side
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,43 @@ class Camera:
 
     def __post_init__(self) -> None:
         values = (self.fx, self.fy, self.cx, self.cy, *self.distortion)
-        if not (all(map(math.isfinite, values)) and self.fx > 0 and self.fy > 0):
-            raise NTransError(f"a camera needs finite intrinsics and positive focal lengths, not {values}")
+        if not (all(abs(value) < _LARGEST_NUMBER for value in values) and self.fx > 0 and self.fy > 0):
+            raise NTransError(f"a camera needs positive focal lengths and finite numbers under 1e6, not {values}")
         if len(self.distortion) not in ((4,) if self.fisheye else (0, 4, 5, 8, 12, 14)):
             raise NTransError(f"{len(self.distortion)} coefficients do not fit the camera's distortion model")
+
+    def check_fits(self, shape: tuple[int, ...]) -> None:
+        """Refuse intrinsics that cannot belong to a whole image of this height and width.
+
+        Raises:
+            NTransError: If they are a placeholder, or were made for another size.
+        """
+        sides, name = np.array(shape[1::-1]), f"the calibration cannot belong to a {shape[1]}x{shape[0]} image"
+        focal_lengths, centre = np.array([self.fx, self.fy]) / sides, np.array([self.cx, self.cy]) / sides
+        if focal_lengths.min() < _FOCAL_LENGTHS[0] or focal_lengths.max() > _FOCAL_LENGTHS[1]:
+            raise NTransError(f"{name}: its focal lengths are {self.fx:g} and {self.fy:g} pixels")
+        if centre.max() < _CENTRAL[0] or centre.min() > _CENTRAL[1]:
+            raise NTransError(f"{name}: its principal point is ({self.cx:g}, {self.cy:g}), as if for another size")
+        if any(self.distortion):
+            middles = np.array([[0.1, 0.9, 0.5, 0.5], [0.5, 0.5, 0.1, 0.9]]) * sides[:, None]
+            there_and_back = self.pixels(np.vstack([self.directions(middles), np.ones(4)]))
+            if not np.abs(there_and_back - middles).max() < 0.02 * sides.max():
+                raise NTransError(f"{name}: with the distortion {self.distortion}, no ray reaches its sides")
+
+    def directions(self, pixels: Array) -> Array:
+        """2xN columns and rows to the x and y of their points at a depth of 1 m."""
+        places: Array = (pixels - [[self.cx], [self.cy]]) / [[self.fx], [self.fy]]
+        return lens_of(self.distortion, self.fisheye).undistort(places) if self._bends() else places
+
+    def pixels(self, points: Array) -> Array:
+        """3xN points in the optical frame to 2xN columns and rows; NaN for those that the lens cannot see."""
+        places = points[:2] / np.where(points[2] > 1e-6, points[2], np.float32("nan"))
+        if self._bends():
+            places = lens_of(self.distortion, self.fisheye).distort(places)
+        return np.stack([places[0] * float(self.fx) + float(self.cx), places[1] * float(self.fy) + float(self.cy)])
+
+    def _bends(self) -> bool:
+        return self.fisheye or any(self.distortion)
 
     def rays(self, shape: tuple[int, ...]) -> Array:
         """3xN, read-only: the point at a depth of 1 m of each pixel, row by row."""
@@ -40,7 +77,8 @@ class Camera:
         return [*(self.rays(depth.shape)[:2].reshape(2, *depth.shape) * z), z]
 
     def points(self, depth: Array) -> Array:
-        """The coordinates as HxWx3."""
+        """The coordinates as HxWx3, for a whole image."""
+        self.check_fits(depth.shape)
         return cv2.merge(self.coordinates(depth))
 
 
@@ -61,10 +99,7 @@ def as_camera(intrinsics: Camera | Array | tuple[float, ...]) -> Camera:
 
 @lru_cache(maxsize=2)
 def _rays(camera: Camera, height: int, width: int) -> Array:
-    pixels = np.stack(np.meshgrid(np.arange(width), np.arange(height)), axis=-1).reshape(-1, 1, 2).astype(float)
-    matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]], float)
-    undistort = cv2.fisheye.undistortPoints if camera.fisheye else cv2.undistortPoints
     rays = np.ones((3, height * width), np.float32)
-    rays[:2] = undistort(pixels, matrix, np.array(camera.distortion or [0.0] * 4))[:, 0].T
+    rays[:2] = camera.directions(np.indices((height, width))[::-1].reshape(2, -1))
     rays.flags.writeable = False
     return rays

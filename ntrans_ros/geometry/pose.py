@@ -24,10 +24,24 @@ class Pose(NamedTuple):
             values = np.zeros(0)
         if len(values) != 7 or not (np.abs(values) < 1e6).all() or abs(np.linalg.norm(values[3:]) - 1) > 0.02:
             raise NTransError(f"a pose is 'x y z qx qy qz qw' with a unit quaternion, not {text!r}")
+        return cls.from_numbers(values)
+
+    @classmethod
+    def from_numbers(cls, values: Array) -> "Pose":
+        """From x, y, z, qx, qy, qz and qw."""
         x, y, z, w = values[3:] / np.linalg.norm(values[3:])
         cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
         rotation = np.eye(3) + 2 * w * cross + 2 * cross @ cross
         return cls(rotation.astype(np.float32), values[:3].astype(np.float32))
+
+    @classmethod
+    def between(cls, first: Array, second: Array, share: float) -> "Pose":
+        """From two sets of such numbers, the pose `share` of the way, moving and turning evenly."""
+        start, end = (values[3:] / np.linalg.norm(values[3:]) for values in (first, second))
+        end = end if start @ end >= 0 else -end  # the short way round
+        angle = np.arccos(min(1.0, start @ end)) / np.pi
+        turn = start * (1 - share) * np.sinc((1 - share) * angle) + end * share * np.sinc(share * angle)
+        return cls.from_numbers(np.concatenate([first[:3] + share * (second[:3] - first[:3]), turn]))
 
     @classmethod
     def from_transform(cls, transform: Any) -> "Pose":
@@ -60,3 +74,5 @@ class Pose(NamedTuple):
 
 
 IDENTITY = Pose.parse("0 0 0 0 0 0 1")
+OPTICAL_IN_BODY = Pose.parse("0 0 0 -0.5 0.5 -0.5 0.5")
+"""An optical frame (x right, y down, z forward) in a body frame (x forward, y left, z up), as in REP 103."""

@@ -15,10 +15,14 @@ def camera_from_message(info: CameraInfo, shape: tuple[int, ...], *, rectified: 
     fx, fy, cx, cy = (float(matrix[index]) for index in indices)
     if fx == 0:
         raise NTransError("camera_info has no focal length: the camera is not calibrated")
-    distortion = tuple(info.d) if any(info.d) and not rectified else ()
+    distortion = tuple(map(float, info.d)) if any(info.d) and not rectified else ()
     fisheye = bool(distortion) and info.distortion_model in ("equidistant", "fisheye")
+    if fisheye:
+        # Orbbec's driver keeps the pinhole model's order: k1, k2, p1, p2, k3, k4.
+        distortion = distortion[:2] + distortion[4:6] if any(distortion[4:6]) else distortion[:4]
+    Camera(fx, fy, cx, cy, distortion, fisheye).check_fits((info.height or shape[0], info.width or shape[1]))
     cx, cy = cx - info.roi.x_offset, cy - info.roi.y_offset
-    return Camera(fx / across, fy / down, cx / across, cy / down, distortion[:4] if fisheye else distortion, fisheye)
+    return Camera(fx / across, fy / down, cx / across, cy / down, distortion, fisheye)
 
 
 def fill_camera_info(info: CameraInfo, camera: Camera, shape: tuple[int, ...]) -> CameraInfo:

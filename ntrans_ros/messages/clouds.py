@@ -27,6 +27,13 @@ def plain_points(points: Array) -> Array:
     return np.ascontiguousarray(points.T, np.float32).reshape(1, -1).view(PLAIN_POINT)
 
 
+def in_body_axes(points: Array) -> Array:
+    """Records in an optical frame, with x forward, y left and z up instead."""
+    turned = points.copy()
+    turned["x"], turned["y"], turned["z"] = points["z"], -points["x"], -points["y"]
+    return turned
+
+
 def point_fields(points: Array) -> list[dict[str, Any]]:
     """The fields of each PointField that describes the records."""
     names = points.dtype.names or ()

@@ -20,10 +20,12 @@ _DEPTH_HEADER = struct.Struct("<iff")
 def colour_from_compressed(message: CompressedImage) -> Array:
     """HxWx3 uint8 RGB."""
     pixels = _decode("the colour image", bytes(message.data))
-    original = message.format.partition(";")[0].strip()
+    original, _, codec = (part.strip() for part in message.format.partition(";"))
     if pixels.ndim == 2:
         return to_rgb(pixels, original if original.startswith("bayer") else "mono8")
-    return to_rgb(pixels, "bgr8" if pixels.shape[2] == 3 else "bgra8")
+    # The plugin turns colour into BGR for JPEG and PNG, but not for TIFF.
+    order = "rgb" if "tiff" in codec and "bgr" not in codec and original.startswith("rgb") else "bgr"
+    return to_rgb(pixels, f"{order}8" if pixels.shape[2] == 3 else f"{order}a8")
 
 
 def depth_from_compressed(message: CompressedImage) -> Array:

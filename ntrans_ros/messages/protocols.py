@@ -69,6 +69,26 @@ class CameraInfo(Message, Protocol):
     roi: RegionOfInterest
 
 
+class Vector(Protocol):
+    x: float
+    y: float
+    z: float
+
+
+class Quaternion(Vector, Protocol):
+    w: float
+
+
+class Transform(Protocol):
+    translation: Vector
+    rotation: Quaternion
+
+
+class TransformStamped(Message, Protocol):
+    child_frame_id: str
+    transform: Transform
+
+
 class Builder(Protocol):
     """Makes the messages of rclpy or of a bag."""
 
@@ -77,6 +97,11 @@ class Builder(Protocol):
 
     def cloud(self, header: Header, points: Array) -> Message:
         """An organised PointCloud2 from HxW records of float32 fields."""
+
+
+def frame_of(message: Message) -> str:
+    """The header's frame, without the leading slash of ROS 1."""
+    return message.header.frame_id.lstrip("/")
 
 
 def stamp_of(message: Message) -> int:

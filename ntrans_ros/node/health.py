@@ -45,11 +45,12 @@ class Health:
         """Depth is coming out, but something else is amiss."""
         self._fault(kind, DiagnosticStatus.WARN, text)
 
-    def publish(self) -> None:
-        """Send one report."""
+    def publish(self, why_idle: str) -> None:
+        """Send one report. If nothing has come out and no fault explains it, `why_idle` does."""
         with self._lock:
             faults = [(level, text) for at, level, text in self._faults.values() if at > time.monotonic() - WINDOW]
-        level, summary = max(faults, default=(DiagnosticStatus.OK, "ok"))
+        usual = (DiagnosticStatus.OK, "ok") if self.recent("output") else (DiagnosticStatus.WARN, why_idle)
+        level, summary = max(faults, default=usual)
         values = {f"{event} rate (Hz)": len(self.recent(event)) / WINDOW for event in ("colour", "depth", "output")}
         for name, event, unit in (
             ("latency (ms)", "output", 1000),

@@ -5,14 +5,13 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import cv2
 import rclpy
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CameraInfo, Image
 
-from ntrans_ros.allocator import reuse_freed_memory
+from ntrans_ros.allocator import tune_process
 from ntrans_ros.errors import NTransError
 from ntrans_ros.messages.protocols import AnyImage
 from ntrans_ros.node.building import message_type
@@ -29,7 +28,7 @@ from ntrans_ros.stream.outputs import OUTPUTS, REMOVED_TOPICS, Group, Result
 
 _QUEUE_DEPTH = 5
 _MASK_PATIENCE = 60  # frames that a mask may be late by
-_NAVIGATION_BACKLOG = 16  # frames that may wait for a late transform
+_NAVIGATION_BACKLOG = 16  # frames that may wait for a late transform: half a second's at 30 Hz
 
 
 class NTransNode(Node):  # type: ignore[misc, unused-ignore]
@@ -40,11 +39,12 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
         self._live = Parameters(self)
         settings = self._live.settings
         completer, helpers = completer_for(settings, threads=settings.threads), choose_helpers()
-        for line in (completer.describe_device(), *helpers.notes):
+        self._transforms = Transforms(self)
+        for line in (completer.describe_device(), *helpers.notes, self._transforms.note):
             self.get_logger().info(line)
 
         self._health = Health(self, completer.device)
-        self._stream = CameraStream(completer, helpers, Transforms(self), helpers.view)
+        self._stream = CameraStream(completer, helpers, self._transforms.poses, helpers.view)
         overrides = QoSOverridingOptions.with_default_policies()
         self._outputs = {  # reliable, which serves both kinds of subscriber
             name: self.create_publisher(
@@ -61,7 +61,7 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
         self._depth_info = Input(self, CameraInfo, "depth/camera_info", intake.set_depth_info)
         self._colour = Input(self, Image, "rgb/image", self._take_colour)
         self._depth = Input(self, Image, "depth/image", self._take_depth)
-        self._masks = Input(self, Image, "mask", intake.add_mask)
+        self._masks = Input(self, Image, "mask", self._take_mask)
         self._started = time.monotonic()
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # these must tick while simulated time stands still
         self.create_timer(0.5, self._follow_publishers, clock=steady)
@@ -81,8 +81,13 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
         self._health.record("depth")
         self._intake.pairer.add_depth(image)
 
+    def _take_mask(self, mask: AnyImage) -> None:
+        self._health.record("mask")
+        self._intake.add_mask(mask)
+
     def _hand_over(self, capture: Capture) -> None:
         if capture.mask is not None:
+            self._health.record("mask pair")
             self._removal.submit(capture)
             return
         self._health.record("pair")
@@ -91,7 +96,6 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
 
     def _complete(self, capture: Capture) -> None:
         with self._surviving("refused"):
-            self._check_registration_is_known(capture)
             frame = self._stream.read(capture, self._live.settings)
             started = time.monotonic()
             (completion,) = self._stream.infer([frame])
@@ -112,7 +116,6 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
 
     def _remove(self, capture: Capture) -> None:
         with self._surviving("refused mask"):
-            self._check_registration_is_known(capture)
             for name, message in self._stream.process(capture, self._live.settings, self._wanted()).items():
                 self._outputs[name].publish(message)
 
@@ -144,25 +147,15 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
             self._health.warning(topics, f"cannot publish {topics}: {error}")
 
     def _check_sight(self, result: Result) -> None:
-        if result.completion.measured.any():
+        if result.blindness:
+            self._health.error("blind", result.blindness)
+        else:
             self._health.record("filled", result.filled_share)
-            return
-        self._health.error(
-            "blind",
-            f"the sensor is blind: under {result.frame.settings.min_valid_fraction:.1%} of {self._depth.topic} is "
-            "measured. Check for a covered lens; for a sparse sensor, set min_valid_fraction to 0",
-        )
-
-    def _check_registration_is_known(self, capture: Capture) -> None:
-        if not (doubt := capture.registration_doubt()):
-            return
-        if self._depth_info.is_offered():
-            raise NTransError(f"{doubt}: both camera_infos are needed to register them")
-        self._health.warning("frames", f"{doubt}: the result is right only if the driver aligns depth to colour")
 
     def _follow_publishers(self) -> None:
         for subscription in (self._colour_info, self._depth_info, self._colour, self._depth, self._masks):
             subscription.follow_publishers()
+        self._transforms.follow_namespaces(self._colour.topic)
         removing = self._masks.is_offered() and not self._wanted().isdisjoint(REMOVED_TOPICS)
         self._intake.expect_masks(_MASK_PATIENCE if removing else 0)
 
@@ -177,7 +170,17 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
                 f"no colour and depth stamps match; the newest depth is {offset:+.3f} s from the newest colour: "
                 "synchronise the driver's streams, or set the parameter slop",
             )
-        self._health.publish()
+        removing = not self._wanted().isdisjoint(REMOVED_TOPICS) and self._health.recent("pair")
+        if removing and len(self._health.recent("mask")) > 1 and not self._health.recent("mask pair"):
+            self._health.warning("masks", f"no mask on {self._masks.topic} has the stamp of a recent image")
+        self._health.publish(self._why_idle(silent))
+
+    def _why_idle(self, silent: list[str]) -> str:
+        if silent:
+            return f"waiting for images on {' and '.join(silent)}"
+        if 0 < self._live.settings.max_rate < 1 / WINDOW:
+            return f"no frame was completed in the last {WINDOW:g} s, because max_rate is so low"
+        return "images arrive, but inference has not finished one yet: it is starting, or the machine is overloaded"
 
 
 def _age(capture: Capture) -> float:
@@ -186,8 +189,7 @@ def _age(capture: Capture) -> float:
 
 def spin(ros_arguments: list[str]) -> None:
     """Run the node until Ctrl-C or SIGTERM."""
-    cv2.setNumThreads(1)  # so that `threads` bounds what the node takes
-    reuse_freed_memory()
+    tune_process()
     with ros_running(ros_arguments):
         node = NTransNode()
         try:

@@ -1,39 +1,49 @@
-"""A thin adapter over TF."""
+"""Listening to TF."""
 
-from importlib import import_module
-from importlib.util import find_spec
+import time
 from typing import Any
 
-from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.time import Time
+from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from ntrans_ros.geometry.pose import Pose
-from ntrans_ros.stream.intake import Capture
-from ntrans_ros.stream.poses import NoPoseError
+from ntrans_ros.node.building import message_type
+from ntrans_ros.stream.poses import TF_MESSAGE, Poses, tf_topics
+
+_QUEUE_DEPTH = 100  # as tf2's listener has
+_REMAPPED = 1000  # a topic that the user named outranks any that was found
 
 
 class Transforms:
-    """Starts listening at the first question, because a busy /tf is costly to follow in Python."""
+    """Fills `poses` from /tf and /tf_static, and from their like in the node's and the camera's namespaces."""
 
     def __init__(self, node: Node) -> None:
-        self._node = node
-        self._tf2: Any = import_module("tf2_ros") if find_spec("tf2_ros") else None
-        self._listener: Any = None
-
-    def find(self, parent: str, child: str, capture: Capture, *, wait: bool = True) -> Pose:
-        """The child's pose in the parent at that time. It may wait briefly, so call it outside the executor."""
-        if self._tf2 is None:
-            raise NoPoseError(f"TF does not link {parent!r} to {child!r}") from None
-        if self._listener is None:
-            self._listener = self._tf2.TransformListener(self._tf2.Buffer(), self._node)
-        buffer = self._listener.buffer
+        self.poses = Poses(live=True)
+        self.note = "TF is in use"
+        self._node, self._type = node, None
+        self._topics: set[str] = set()
         try:
-            # Wait for this very moment only if the frames are linked at all.
-            patience = Duration(seconds=0.05 if wait and buffer.can_transform(parent, child, Time()) else 0)
-            found = buffer.lookup_transform(
-                parent, child, Time.from_msg(capture.depth.header.stamp), patience
-            ).transform
-        except self._tf2.TransformException:
-            raise NoPoseError(f"TF does not link {parent!r} to {child!r}") from None
-        return Pose.from_transform(found)
+            self._type = message_type(TF_MESSAGE)
+        except ImportError as error:
+            self.note = f"there is no TF ({error}), so only camera_pose and depth_pose give poses"
+            return
+        for name in ("/tf", "/tf_static"):
+            self._listen(name, 0 if node.resolve_topic_name(name) == name else _REMAPPED)
+
+    def follow_namespaces(self, camera_topic: str) -> None:
+        """Listen to the topics that have appeared. Call it now and then."""
+        if self._type is None:
+            return
+        names = [name for name, types in self._node.get_topic_names_and_types() if TF_MESSAGE in types]
+        for name, rank in tf_topics(names, [camera_topic, self._node.get_fully_qualified_name()]).items():
+            if self._node.resolve_topic_name(name) not in self._topics:
+                self._listen(name, rank)
+
+    def _listen(self, name: str, rank: int) -> None:
+        static = name.endswith("_static")
+
+        def take(message: Any) -> None:
+            self.poses.add(message.transforms, time.monotonic_ns(), static=static, rank=rank)
+
+        durability = DurabilityPolicy.TRANSIENT_LOCAL if static else DurabilityPolicy.VOLATILE
+        self._node.create_subscription(self._type, name, take, QoSProfile(depth=_QUEUE_DEPTH, durability=durability))
+        self._topics.add(self._node.resolve_topic_name(name))

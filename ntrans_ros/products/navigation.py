@@ -47,7 +47,8 @@ class Navigation:
     def __init__(self, completion: Completion, camera: Camera, thresholds: Thresholds) -> None:
         self._completion, self._camera, self._thresholds = completion, camera, thresholds
         self._stride = max(1, int(min(camera.fx, camera.fy) / _SAMPLING_FOCAL_LENGTH))
-        self._finite_depth = completion.depth.clip(0, 2 * thresholds.max_range + 1e3)
+        self._beyond = np.float32(2 * thresholds.max_range + 1e3)
+        self._finite_depth = completion.depth.clip(0, self._beyond)
         self._median = cv2.medianBlur(self._finite_depth, 3)
 
     def markable(self, stride: int = 1) -> Array:
@@ -74,10 +75,12 @@ class Navigation:
         """3xN ends of rays that are surely free. Each is one pixel's own ray: an average could cross something."""
         thresholds, stride = self._thresholds, 3 * self._stride
         depth, median, uncertainty, measured = self._sample(stride)
+        open_air = np.minimum(depth, median) == self._beyond  # +Inf: nothing is in range
+        uncertainty = np.where(open_air, np.float32(0), uncertainty)
         reach = np.minimum(
             np.minimum(depth, median) - thresholds.clearing_sigmas * np.minimum(uncertainty, 1e6), thresholds.max_range
         )
-        usable = (reach > 0) & (np.isfinite(uncertainty) if thresholds.clear_through_filled else measured)
+        usable = (reach > 0) & (np.isfinite(uncertainty) if thresholds.clear_through_filled else measured | open_air)
         points = self._select(usable, stride)[1] * reach[usable]
         return np.asarray(points.take(_voxels(points, thresholds.voxel_size)[0], axis=1))
 

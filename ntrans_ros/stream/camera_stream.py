@@ -9,6 +9,7 @@ from ntrans_ros.inference.completion import Completion
 from ntrans_ros.messages.images import View, plain_view
 from ntrans_ros.messages.protocols import Builder, Message
 from ntrans_ros.products.navigation import Navigation
+from ntrans_ros.stream.alignment import Alignment
 from ntrans_ros.stream.frames import Frame, read_frame
 from ntrans_ros.stream.intake import Capture
 from ntrans_ros.stream.outputs import OUTPUTS, Group, Result
@@ -30,6 +31,7 @@ class CameraStream:
 
     def __init__(self, completer: Completer, builder: Builder, poses: Poses, view: View = plain_view) -> None:
         self._completer, self._builder, self._poses, self._view = completer, builder, poses, view
+        self.alignment = Alignment(poses)
 
     def process(self, capture: Capture, settings: Settings, wanted: Container[str]) -> dict[str, Message]:
         """One capture's messages, by topic.
@@ -51,7 +53,7 @@ class CameraStream:
 
     def read(self, capture: Capture, settings: Settings) -> Frame:
         """Decode the images, and register the depth to the colour."""
-        return read_frame(capture, settings, self._poses, self._view)
+        return read_frame(capture, settings, self._poses, self.alignment, self._view)
 
     def infer(self, frames: Sequence[Frame], batch: int = 1) -> list[Completion]:
         """Complete each frame alone, with no memory. A `batch` over 1 takes up to that many frames, without masks."""

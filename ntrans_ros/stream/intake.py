@@ -23,18 +23,12 @@ class Capture(NamedTuple):
     """When the images were paired, in nanoseconds on the scheduler's clock."""
     epoch: int = 0
     """How often time had jumped back by then. Whatever is remembered from another epoch is void."""
+    epoch_began: int = 0
+    """When the last images before that jump were received."""
 
     def gap_to(self, mask: AnyImage) -> int:
         """Nanoseconds from a mask's stamp to the nearer of the images'."""
         return min(abs(stamp_of(mask) - stamp_of(image)) for image in (self.colour, self.depth))
-
-    def registration_doubt(self) -> str | None:
-        """Why it cannot be told whether the depth is registered, or None if it can."""
-        frames = self.depth.header.frame_id, self.colour.header.frame_id
-        if frames[0] == frames[1] or (self.colour_info is not None and self.depth_info is not None):
-            return None
-        missing = "rgb" if self.colour_info is None else "depth"
-        return f"depth is in the frame {frames[0]!r} and colour in {frames[1]!r}, and {missing}/camera_info is missing"
 
 
 class Intake:
@@ -56,6 +50,7 @@ class Intake:
         self.pairer = Pairer(self._take_pair, slop=slop, cache=cache, queue_size=queue_size)
         self._colour_info: CameraInfo | None = None
         self._depth_info: CameraInfo | None = None
+        self._epoch = self._epoch_began = self._last_received = 0
         self._recent: deque[Capture] = deque(maxlen=0)
         self._early_masks: deque[AnyImage] = deque(maxlen=0)
 
@@ -80,11 +75,14 @@ class Intake:
             self._early_masks.append(mask)
 
     def _take_pair(self, colour: AnyImage, depth: AnyImage) -> None:
-        capture = Capture(colour, depth, self._colour_info, self._depth_info, None, self._clock(), self.pairer.epoch)
-        self._on_capture(capture)
-        if self._recent and self._recent[-1].epoch != capture.epoch:
+        if self._epoch != self.pairer.epoch:
+            self._epoch, self._epoch_began = self.pairer.epoch, self._last_received
             self._recent.clear()
             self._early_masks.clear()
+        self._last_received = self._clock()
+        infos = self._colour_info, self._depth_info
+        capture = Capture(colour, depth, *infos, None, self._last_received, self._epoch, self._epoch_began)
+        self._on_capture(capture)
         self._recent.append(capture)
         for _ in range(len(self._early_masks)):
             mask = self._early_masks.popleft()

@@ -13,13 +13,13 @@ import numpy as np
 from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.depth import to_uint16
 from ntrans_ros.inference.completion import Completion
-from ntrans_ros.messages.clouds import coloured_points, plain_points
+from ntrans_ros.messages.clouds import coloured_points, in_body_axes, plain_points
 from ntrans_ros.messages.images import image_fields
 from ntrans_ros.messages.protocols import CAMERA_INFO, IMAGE, LASER_SCAN, POINT_CLOUD, Builder, Header, Message
 from ntrans_ros.products.navigation import SCAN_BINS, Navigation, scan_ranges
 from ntrans_ros.products.pictures import side_by_side
 from ntrans_ros.stream.frames import Frame
-from ntrans_ros.stream.poses import NoPoseError
+from ntrans_ros.stream.poses import NoPoseError, PoseGapError
 from ntrans_ros.stream.settings import Settings
 
 
@@ -37,6 +37,19 @@ class Result:
         """The share of the pixels that had no reading, or 0 if nothing was completed."""
         measured = int(np.count_nonzero(self.completion.measured))
         return 1 - measured / self.completion.measured.size if measured else 0.0
+
+    @cached_property
+    def blindness(self) -> str | None:
+        """Why the frame says nothing about what lies ahead, or None if it does. Open air (+Inf) says something."""
+        completion, least = self.completion, self.frame.settings.min_valid_fraction
+        if completion.blind:
+            return (
+                f"the sensor is blind, so the depth is NaN: under {least:.1%} of it is measured. "
+                "Check for a covered lens; for a sparse sensor, set min_valid_fraction to 0"
+            )
+        if completion.measured.any() or (completion.raw == np.inf).any():
+            return None
+        return "the sensor is blind: all that it sees is too near (-Inf)"
 
     @cached_property
     def obstacles(self) -> Array:
@@ -85,7 +98,7 @@ class Output(NamedTuple):
             return False
         if self.type == CAMERA_INFO:
             return result.frame.capture.colour_info is not None
-        return self.type == IMAGE or bool(result.completion.measured.any())
+        return self.type == IMAGE or not result.blindness
 
 
 def _image(pixels: Callable[[Result], Array]) -> Maker:
@@ -93,7 +106,11 @@ def _image(pixels: Callable[[Result], Array]) -> Maker:
 
 
 def _cloud(points: Callable[[Result], Array]) -> Maker:
-    return lambda result, builder: builder.cloud(result.header(), points(result))
+    def make(result: Result, builder: Builder) -> Message:
+        records = points(result)
+        return builder.cloud(result.header(), in_body_axes(records) if result.frame.has_body_axes else records)
+
+    return make
 
 
 def _depth(result: Result) -> Array:
@@ -133,6 +150,8 @@ def _scan(result: Result, builder: Builder) -> Message:
     settings, step = result.frame.settings, math.tau / SCAN_BINS
     try:
         pose = result.frame.pose_in(settings.base_frame)
+    except PoseGapError:
+        raise
     except NoPoseError as error:
         raise NoPoseError(f"{error}: set base_frame or camera_pose") from error
     scan: Message = builder.new(

@@ -52,25 +52,23 @@ class Pairer:
         One stream may arrive `queue_size` images ahead of the other.
         """
         self._on_pair, self._slop, self._new_cache, self._queue_size = on_pair, round(slop * 1e9), cache, queue_size
-        self.epoch = -1
+        self.epoch = 0
         """How often time has jumped back."""
-        self._start_afresh()
+        self._colours = cache(queue_size)
+        self._colour_stamps: deque[int] = deque(maxlen=QUEUE_SIZE)
+        self._depth_stamps: deque[int] = deque(maxlen=QUEUE_SIZE)
+        self._waiting: deque[AnyImage] = deque(maxlen=queue_size)
+        self._last_used: AnyImage | None = None
 
     def add_colour(self, colour: AnyImage) -> None:
         """Take a colour image."""
-        stamp = stamp_of(colour)
-        if self._colour_stamps and stamp <= self._colour_stamps[-1]:
-            self._start_afresh()
-        self._colour_stamps.append(stamp)
+        self._note_stamp(self._colour_stamps, stamp_of(colour))
         self._colours.add(colour)
         self._settle()
 
     def add_depth(self, depth: AnyImage) -> None:
         """Take a depth image."""
-        stamp = stamp_of(depth)
-        if self._depth_stamps and stamp <= self._depth_stamps[-1]:
-            self._start_afresh()
-        self._depth_stamps.append(stamp)
+        self._note_stamp(self._depth_stamps, stamp_of(depth))
         self._waiting.append(depth)
         self._settle()
 
@@ -84,12 +82,16 @@ class Pairer:
             return None
         return (self._depth_stamps[-1] - self._colour_stamps[-1]) / 1e9
 
-    def _start_afresh(self) -> None:
-        self.epoch += 1
-        self._colours = self._new_cache(self._queue_size)
-        self._colour_stamps: deque[int] = deque(maxlen=QUEUE_SIZE)
-        self._depth_stamps: deque[int] = deque(maxlen=QUEUE_SIZE)
-        self._waiting: deque[AnyImage] = deque(maxlen=self._queue_size)
+    def _note_stamp(self, stamps: deque[int], stamp: int) -> None:
+        """A repeated stamp is no jump in time, and no period either."""
+        if stamps and stamp < stamps[-1]:
+            self.finish()
+            self.epoch += 1
+            self._colours = self._new_cache(self._queue_size)
+            for queue in (self._colour_stamps, self._depth_stamps, self._waiting):
+                queue.clear()
+        if not stamps or stamp > stamps[-1]:
+            stamps.append(stamp)
 
     def _settle(self, *, final: bool = False) -> None:
         periods = [_period(stamps) for stamps in (self._colour_stamps, self._depth_stamps) if len(stamps) > 1]
@@ -99,11 +101,14 @@ class Pairer:
             if self._colour_stamps[-1] < stamp - half_period and not final:
                 return  # the next colour image may be nearer
             near = self._colours.around(stamp, self._slop or half_period)
-            if not near and not periods and not final:
-                return  # the tolerance is not known yet
+            # Of colour images with one stamp, the newest is taken.
+            colour = min(near[::-1], key=lambda each: (abs(stamp_of(each) - stamp), stamp_of(each)), default=None)
+            if not periods and not final and (colour is None or colour is self._last_used):
+                return  # the tolerance is not known yet; or stamps stand still, and this one's colour is to come
             depth = self._waiting.popleft()
-            if near:
-                self._on_pair(min(near, key=lambda colour: abs(stamp_of(colour) - stamp)), depth)
+            if colour is not None:
+                self._last_used = colour
+                self._on_pair(colour, depth)
 
 
 def _period(stamps: deque[int]) -> int:

@@ -55,10 +55,12 @@ class Recorder:
         fields = {"height": shape[0], "width": shape[1], "k" if self.ros == 2 else "K": matrix}
         self.add(topic, stamp, self.message("CameraInfo", stamp, frame, **fields))
 
-    def transform(self, parent, child, x=0.0):
-        link = self.message("geometry_msgs/msg/TransformStamped", 0, parent, child_frame_id=child)
+    def transform(self, parent, child, x=0.0, *, topic="/tf_static", stamp=0, time=None, optical=False):
+        link = self.message("geometry_msgs/msg/TransformStamped", stamp, parent, child_frame_id=child)
         link.transform.translation.x, link.transform.rotation.w = x, 1.0
-        self.add("/tf_static", 0, self.message("tf2_msgs/msg/TFMessage", transforms=[link]))
+        if optical:
+            vars(link.transform.rotation).update(x=-0.5, y=0.5, z=-0.5, w=0.5)
+        self.add(topic, stamp if time is None else time, self.message("tf2_msgs/msg/TFMessage", transforms=[link]))
 
     def camera(self, frames, transports=("", ""), colour_delay=0):
         for number, (rgb, depth) in enumerate(frames):

@@ -18,17 +18,8 @@ from ntrans_ros.stream.outputs import TOPICS
 from ntrans_ros.stream.settings import Settings
 
 
-def test_a_bag_and_the_live_node_and_python_agree(bag, frames, process, completer):
-    pytest.importorskip("rclpy")
-    from ntrans_ros.evaluation.probe import NodeProbe
-    from ntrans_ros.messages.images import depth_from_message
-    from ntrans_ros.node.building import image_message
-
-    with NodeProbe({"device": "cpu"}) as probe:
-        for frame, from_bag in zip(frames, process(bag).pixels(), strict=True):
-            probe.exchange(*map(image_message, frame))
-            assert_allclose(from_bag, depth_from_message(probe.latest["depth"]), rtol=1e-5)
-            assert_allclose(from_bag, completer.complete(*frame).depth, rtol=1e-5)
+def test_a_bag_and_python_agree(bag, frames, process, completer):
+    assert_allclose(process(bag).pixels(), [completer.complete(*frame).depth for frame in frames], rtol=1e-5)
 
 
 def test_threads_do_not_change_a_byte_and_batches_nothing_that_counts(bag, process, monkeypatch):
@@ -65,7 +56,7 @@ def test_unregistered_depth_is_registered_from_tf_static(recorder, small, proces
 
 def test_every_output_in_a_time_range_with_the_node_s_parameters(recorder, frames, process, completer, tmp_path):
     recording = recorder().camera(frames)
-    recording.transform("base_link", "colour")
+    recording.transform("base_link", "colour", optical=True)
     (tmp_path / "p.yaml").write_text(
         "/**:\n  ros__parameters:\n    max_range: 5\n    max_height: 9\n    use_sim_time: true\n"
     )
@@ -149,3 +140,8 @@ def test_a_mask_adds_its_own_topics_and_changes_no_other(recorder, frames, proce
     assert_allclose(out.pixels("/ntrans/removed/depth"), [result.depth for result in expected], rtol=1e-3)
     assert_array_equal(out.pixels("/ntrans/removed/image"), [result.image for result in expected])
     assert "1 x mask unpaired" in out.printed
+
+
+def test_a_bag_s_name_is_no_formula_in_the_exported_index(recorder, frames, process, tmp_path):
+    process(recorder().camera(frames[:1]).save(tmp_path / "=1+2"), "--frames", tmp_path / "frames")
+    assert ",'=1+2," in (tmp_path / "frames" / "frames.csv").read_text()

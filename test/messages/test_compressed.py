@@ -88,3 +88,13 @@ def test_jpeg_depth_and_oversized_images_are_refused():
         colour_from_compressed(message("png", encoded(np.zeros((8, 9000), np.uint8))))
     with pytest.raises(NTransError, match="outside"):
         depth_from_compressed(message(RVL, 12, struct.pack("<II", 10**6, 10**6)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "stored"),
+    [("rgb8; tiff compressed ", "rgb"), ("bgr8; tiff compressed ", "bgr"), ("rgb8; tiff compressed bgr8", "bgr")],
+)
+def test_a_tiff_keeps_its_channel_order_unless_the_format_says_bgr(kind, stored):
+    rgb = np.full((4, 4, 3), (200, 100, 10), np.uint8)
+    data = encoded(rgb if stored == "rgb" else rgb[..., ::-1], ".tiff")
+    assert_array_equal(colour_from_compressed(message(kind, data)), rgb)

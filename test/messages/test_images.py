@@ -107,6 +107,37 @@ def test_camera_info_with_a_region_and_binning():
         camera_from_message(info, (480, 640))
 
 
+def calibration(k=(500, 500, 320, 240), d=(), model="plumb_bob"):
+    region = SimpleNamespace(x_offset=0, y_offset=0, width=0, height=0)
+    info = SimpleNamespace(width=640, height=480, binning_x=0, binning_y=0, roi=region, distortion_model=model, d=d)
+    info.k = [k[0], 0, k[2], 0, k[1], k[3], 0, 0, 1]
+    return info
+
+
+@pytest.mark.parametrize("d", [(1, 2, 3, 4), (1, 2, 3, 4, 0), (1, 2, 0, 0, 3, 4, 0, 0)], ids=["ROS", "T265", "Orbbec"])
+def test_a_fisheye_s_coefficients(d):
+    camera = camera_from_message(calibration(d=np.array(d) / 100, model="equidistant"), (480, 640))
+    assert (camera.fisheye, camera.distortion) == (True, (0.01, 0.02, 0.03, 0.04))
+
+
+@pytest.mark.parametrize(
+    ("info", "cause"),
+    [
+        (calibration((1, 1, 0, 0)), "focal lengths"),
+        (calibration((500, 500, 0, 0)), "principal point"),
+        (calibration((910, 910, 640, 360)), "another size"),
+        (calibration((250, 250, 160, 120)), "another size"),
+        (calibration((1e308, 1e308, 320, 240)), "finite"),
+        (calibration((1e-300, 500, 320, 240)), "focal lengths"),
+        (calibration(d=(1e300, 0, 0, 0, 0)), "finite"),
+        (calibration(d=(-50, 0, 0, 0, 0)), "no ray"),
+    ],
+)
+def test_a_calibration_that_cannot_belong_to_its_image(info, cause):
+    with pytest.raises(NTransError, match=cause):
+        camera_from_message(info, (480, 640))
+
+
 def test_planar_yuv(view):
     image = message(np.array([[123] * 4] * 4 + [[175, 91] * 2] * 2, np.uint8), "nv21")
     image.height = 4

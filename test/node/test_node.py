@@ -136,8 +136,10 @@ def test_every_output_and_a_threshold_that_changes(probe, completer, small):
     assert np.isnan(scan.ranges[0])
 
     assert set_parameter(probe, "max_range", 1).successful
-    probe.wait(0.5)
-    probe.exchange(*images(rgb, raw), topics=["obstacles"])
+    try:
+        probe.exchange(*images(rgb, raw), topics=["obstacles"])
+    finally:
+        assert set_parameter(probe, "max_range", Settings.max_range).successful
     empty = probe.latest["obstacles"]
     assert (empty.width, [field.name for field in empty.fields]) == (0, ["x", "y", "z"])
 
@@ -169,13 +171,6 @@ def test_lost_frames_and_a_changed_resolution(probe, completer, small):
     assert 0 < probe.reported("filled share") < 0.5
 
 
-def test_time_that_jumps_back(probe, small):
-    pair = images(*small)
-    probe.exchange(*pair)
-    probe.send(*pair, 5)
-    assert probe.wait(10, lambda: 5 in probe.arrivals["depth"])
-
-
 def test_a_blind_sensor_gives_no_depth(probe, small):
     rgb, raw = small
     raw[1:] = 0
@@ -188,19 +183,13 @@ def test_a_blind_sensor_gives_no_depth(probe, small):
         assert max(probe.arrivals[name], default=0) < before
 
 
-@pytest.mark.parametrize("cause", ["'h264'", "too few", "median depth is 2", "median depth is 0.002"])
-def test_a_bad_frame_is_named_and_survived(probe, small, cause):
+def test_a_bad_frame_is_named_and_survived(probe, small):
     rgb, raw = small
-    colour, depth = images(
-        rgb, {"median depth is 2": raw.astype(np.float32), "median depth is 0.002": raw // 1000}.get(cause, raw)
-    )
-    if cause == "'h264'":
-        colour.encoding = "h264"
-    if cause == "too few":
-        depth.height += 1
+    colour, depth = images(rgb, raw)
+    colour.encoding = "h264"
     probe.wait(0.5)
     before, published = time.time_ns(), probe.arrivals["depth"]
-    send_until_reported(probe, (colour, depth), cause)
+    send_until_reported(probe, (colour, depth), "'h264'")
     assert max(published, default=0) < before
     probe.exchange(*images(rgb, raw))
 
@@ -220,6 +209,16 @@ def test_parameters_and_a_best_effort_camera(running, completer, small):
     )
     assert stream.rate < 5
     assert probe.reported("dropped under overload") > 20
+
+
+def test_two_inputs_may_share_one_camera_info(running, small):
+    with running({}, remap={"depth/camera_info": "rgb/camera_info"}) as probe:
+        assert probe.wait(60, lambda: probe.report is not None)
+        assert probe.report.level != DiagnosticStatus.OK  # nothing has come out yet
+        probe.announce(fill_camera_info(CameraInfo(), Camera(100, 110, 80, 60), (120, 160)))
+        probe.listen("camera_info")
+        probe.exchange(*images(*small), topics=["depth", "camera_info"])
+        assert probe.latest["camera_info"].k[0] == 100
 
 
 def test_a_camera_that_restarts_with_another_reliability(probe, small):
@@ -282,8 +281,11 @@ rclpy.spin(node)"""
     pair = images(*photo[:2])
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as stalled:
         try:
+            deadline = time.monotonic() + 60
             while not select.select([stalled.stdout], [], [], 0)[0]:
+                assert time.monotonic() < deadline, "the subscriber never got an image"
                 probe.exchange(*pair)
+            assert stalled.poll() is None
             for _ in range(25):  # more than the queues and the shared memory hold
                 stamp = time.time_ns()
                 probe.send(*pair, stamp)

@@ -52,6 +52,8 @@ def pair(request):
             "c0 d0 c40 d40 c120 d120 c200 d200 d240 c280", [(0, 0), (40, 40), (120, 120), (200, 200)], id="heavy loss"
         ),
         pytest.param("c0 d0 c0 d0", [(0, 0), (0, 0)], id="stamps that stand still"),
+        pytest.param("c0 c0 c33 c33 c66 c66 d0 d33 d66", [(0, 0), (33, 33), (66, 66)], id="repeated colour stamps"),
+        pytest.param("d0 d33 d33 d66 c0 c33 c66", [(0, 0), (33, 33), (33, 33), (66, 66)], id="a repeated depth stamp"),
         pytest.param("c0 d500 c33 d533 c66 d566", [], id="clocks that disagree"),
     ],
 )
