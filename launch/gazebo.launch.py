@@ -1,6 +1,6 @@
 """Complete the depth of a Gazebo RGB-D sensor."""
 
-from ntrans_ros.launching import describe
+from ntrans_ros.launching.description import describe
 
 
 def generate_launch_description():

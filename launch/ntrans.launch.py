@@ -1,6 +1,6 @@
 """Complete the depth on any colour and depth topics."""
 
-from ntrans_ros.launching import describe
+from ntrans_ros.launching.description import describe
 
 
 def generate_launch_description():

@@ -1,6 +1,6 @@
-"""Complete the depth of an OAK-D."""
+"""Complete the depth of an OAK-D, with depthai_ros_driver 2."""
 
-from ntrans_ros.launching import describe
+from ntrans_ros.launching.description import describe
 
 
 def generate_launch_description():

@@ -6,7 +6,7 @@ frame: rgb_camera_link
 parameters: {max_range: 3.8, noise_floor: 0.011, noise_growth: 0.0005}
 driver:
   package: azure_kinect_ros_driver
-  camera_name_is_namespace: true
+  namespace: "{camera_name}"
   arguments:
     - launch_file:=driver.launch.py
     - color_resolution:=720P
@@ -14,3 +14,4 @@ driver:
     - fps:=30
     - point_cloud:=false
     - rgb_point_cloud:=false
+    - overwrite_robot_description:=false  # or it replaces the robot's /robot_description

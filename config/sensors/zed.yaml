@@ -11,3 +11,4 @@ driver:
     - launch_file:=zed_camera.launch.py
     - camera_name:={camera_name}
     - camera_model:=zed2i
+    - publish_tf:=false  # or it competes with the robot's own map and odom transforms
