@@ -4,15 +4,16 @@ import hashlib
 import json
 from collections import Counter
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 
 from ntrans_ros.bags.discovery import Inputs
-from ntrans_ros.model.weights import SHIPPED_WEIGHTS
 from ntrans_ros.stream.settings import Settings
 
 PREFIX = "/ntrans/"
 _WITHOUT_EFFECT = ("device", "threads", "max_rate", "weights")
 _GLANCE = 2**16  # bytes
+_PACKAGE = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,13 @@ class Job:
     overwrite: bool = False
 
     def fingerprint(self) -> str:
-        """The same for jobs that give the same bag. The input counts by its files' sizes and ends."""
+        """The same for jobs that give the same bag in this release. The input counts by its files' sizes and ends."""
         settings = {name: value for name, value in asdict(self.settings).items() if name not in _WITHOUT_EFFECT}
         options = [self.inputs, sorted(self.outputs), self.start, self.end, self.only_new, self.compress]
         digest = hashlib.sha256(json.dumps([settings, options]).encode())
-        digest.update(Path(self.settings.weights or SHIPPED_WEIGHTS).read_bytes())
+        digest.update(_release_digest(_PACKAGE))
+        if self.settings.weights:
+            digest.update(Path(self.settings.weights).read_bytes())
         for file in filter(Path.is_file, [self.source, *sorted(self.source.glob("*"))]):
             size = file.stat().st_size
             with file.open("rb") as stream:
@@ -45,6 +48,15 @@ class Job:
                 stream.seek(max(0, size - _GLANCE))
                 digest.update(stream.read())
         return digest.hexdigest()
+
+
+@cache
+def _release_digest(package: Path) -> bytes:
+    """Of our code and shipped weights. The version number would miss an upgrade from the repository."""
+    digest = hashlib.sha256()
+    for file in sorted(filter(Path.is_file, [*package.rglob("*.py"), *package.glob("weights/**/*")])):
+        digest.update(file.read_bytes())
+    return digest.digest()
 
 
 @dataclass
