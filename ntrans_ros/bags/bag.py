@@ -1,15 +1,35 @@
-"""What every kind of bag looks like to the rest of the package: ROS 2 topics, and CDR messages in time order."""
+"""What every kind of bag looks like to the rest of the package: ROS 2 topics, and messages in time order."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from rosbags.interfaces import MessageDefinition, Qos
+from mcap.records import Attachment, Metadata
+from rosbags.interfaces import Qos
+from rosbags.typesys.store import Typestore
 
 from ntrans_ros.bags.types import decode
 from ntrans_ros.errors import NTransError, UnusableStreamError
+
+CDR = "cdr"
+NEVER = 2**63 - 1
+"""The start of a file that has no messages."""
+Extra = Attachment | Metadata
+"""What an MCAP file holds beside its messages."""
+
+
+class Definition(NamedTuple):
+    """A type's definition, and the language that it is in."""
+
+    encoding: str
+    data: bytes
+
+
+def definition_in(types: Typestore, type_name: str) -> Definition:
+    """A type's definition as rosbag2 records it."""
+    return Definition("ros2msg", types.generate_msgdef(type_name, ros_version=2)[0].encode())
 
 
 @dataclass(eq=False)
@@ -18,10 +38,14 @@ class Topic:
 
     name: str
     type: str
-    definition: MessageDefinition
+    definition: Definition | None
     type_hash: str
     qos: list[Qos]
     count: int = 0
+    encoding: str = CDR
+    """How its messages are serialised. We decode only CDR, and copy the rest."""
+    metadata: dict[str, str] = field(default_factory=dict)
+    """What an MCAP file says of its channel."""
 
 
 class Record(NamedTuple):
@@ -30,6 +54,9 @@ class Record(NamedTuple):
     topic: Topic
     time: int
     data: bytes | memoryview
+    published: int | None = None
+    """When it was sent. Only MCAP keeps this and the sequence number."""
+    sequence: int = 0
 
 
 @dataclass
@@ -48,6 +75,7 @@ class Bag:
     read: Callable[[Collection[Topic], int, int], Iterator[Record]]
     version: int = 0
     custom_data: dict[str, str] = field(default_factory=dict)
+    extras: Callable[[], Iterable[Extra]] = tuple
 
     def records(self, topics: Collection[Topic], start: int = 0, end: int | None = None) -> Iterator[Record]:
         """These topics' messages from `start` until before `end`."""
@@ -60,8 +88,8 @@ class Bag:
                 raise ValueError(f"only {found} of {listed} messages can be read")
 
     def named(self, name: str | None) -> list[Topic]:
-        """The topics of that name. There are several if its QoS changed during the recording."""
-        return [topic for topic in self.topics if topic.name == name and topic.count]
+        """The topics of that name that have messages in CDR. There are several if its type changed."""
+        return [topic for topic in self.topics if topic.name == name and topic.count and topic.encoding == CDR]
 
     def messages(self, name: str | None) -> Iterator[tuple[int, Any]]:
         """The times and messages of a topic of a standard type, without the damaged ones."""
@@ -74,6 +102,39 @@ class Bag:
     def first(self, name: str | None) -> Any:
         """A topic's first message, or None."""
         return next((message for _, message in self.messages(name)), None)
+
+
+class StorageFile(Protocol):
+    """One of the files of a rosbag2 folder."""
+
+    topics: list[Topic]
+    start: int
+    end: int
+
+    def read(self, wanted: Collection[Topic], start: int, end: int) -> Iterator[Record]:
+        """These topics' messages from `start` until before `end`, in time order."""
+
+    def extras(self) -> Iterable[Extra]:
+        """What it holds beside messages."""
+
+    def close(self) -> None:
+        """Release the file."""
+
+
+class StorageWriter(Protocol):
+    """Makes one of the files of a rosbag2 folder."""
+
+    def add_topic(self, topic: Topic, qos: str) -> None:
+        """`qos` is the topic's profiles as YAML."""
+
+    def write(self, record: Record) -> None:
+        """Add a message of a topic that has been added."""
+
+    def finish(self, version: int, metadata: str) -> None:
+        """Complete the file, with a copy of the folder's metadata."""
+
+    def close(self) -> None:
+        """Release the file, finished or not."""
 
 
 @contextmanager

@@ -69,7 +69,8 @@ def find_inputs(bag: Bag, given: Inputs) -> Inputs:
 
 
 def _names(bag: Bag, kinds: Sequence[str]) -> list[str]:
-    return sorted({topic.name for topic in bag.topics if topic.count and topic.type in map(sensor_type, kinds)})
+    names = {topic.name for topic in bag.topics if topic.type in map(sensor_type, kinds)}
+    return sorted(filter(bag.named, names))
 
 
 def _describe(bag: Bag, name: str) -> _Camera | None:

@@ -6,10 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ntrans_ros.bags.bag import Bag, naming_damage
-from ntrans_ros.bags.definitions import allow_missing_definitions
 from ntrans_ros.bags.rosbag1 import open_rosbag1
 from ntrans_ros.bags.rosbag2 import METADATA, STORAGES, open_rosbag2, storage_suffix
-from ntrans_ros.bags.unpacking import limit_chunks
 from ntrans_ros.errors import NTransError
 
 
@@ -27,13 +25,11 @@ def locate(path: Path) -> Path:
 @contextmanager
 def open_bag(path: Path, scratch: Path | None = None) -> Iterator[Bag]:
     """Only reads the bag. One that was compressed by file is unpacked below `scratch`, which needs the room."""
-    limit_chunks()
-    allow_missing_definitions()
     with ExitStack() as closing:
-        links, unpacked = (Path(closing.enter_context(TemporaryDirectory(dir=inside))) for inside in (None, scratch))
+        unpacked = Path(closing.enter_context(TemporaryDirectory(dir=scratch)))
         with naming_damage(path):
             if path.is_file() and path.suffix.lower() == ".bag":
                 bag = open_rosbag1(path, closing)
             else:
-                bag = open_rosbag2(path, closing, links=links, scratch=unpacked)
+                bag = open_rosbag2(path, closing, scratch=unpacked)
         yield bag

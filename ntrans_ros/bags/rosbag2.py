@@ -1,24 +1,27 @@
 """Reading a ROS 2 bag: a folder, or a bare storage file.
 
-Each storage file is opened by itself. The library's folder reader passes over a topic whose QoS differs between
+Each storage file is opened by itself. The reader in `rosbags` passes over a topic whose QoS differs between
 metadata.yaml and the file, does not merge splits by time, and unpacks without a limit.
 """
 
 import heapq
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
 from pathlib import Path, PurePath
 from typing import Any
 
-from rosbags.interfaces import Connection, ConnectionExtRosbag2, MessageDefinition, MessageDefinitionFormat
-from rosbags.rosbag2 import Reader
 from rosbags.rosbag2.metadata import parse_qos
 from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys.store import Typestore
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from ntrans_ros.bags.bag import Bag, Record, Topic
-from ntrans_ros.bags.unpacking import ZSTD_MAGIC, unpack_file, unpack_zstd
+from ntrans_ros.bags.bag import CDR, Bag, Extra, Record, StorageFile, Topic, definition_in, naming_damage
+from ntrans_ros.bags.mcap_file import McapFile
+from ntrans_ros.bags.sqlite_file import SqliteFile
+from ntrans_ros.bags.unpacking import ZSTD_MAGIC, unpack, unpack_file
 from ntrans_ros.errors import NTransError
 
 STORAGES = {".db3": "sqlite3", ".mcap": "mcap"}
@@ -44,78 +47,95 @@ def read_metadata(folder: Path) -> dict[str, Any]:
     return metadata
 
 
-def open_rosbag2(path: Path, closing: ExitStack, *, links: Path, scratch: Path) -> Bag:
-    """`links` is a folder with a plain name. Files that were compressed whole are unpacked into `scratch`."""
+def open_rosbag2(path: Path, closing: ExitStack, *, scratch: Path) -> Bag:
+    """Files that were compressed whole are unpacked into `scratch`."""
     metadata = read_metadata(path) if path.is_dir() else {}
-    files = [path / PurePath(name).name for name in metadata.get("relative_file_paths", [])] or [path]
-    readers = [
-        closing.enter_context(Reader(_ready(file, links / f"{place}{storage_suffix(file)}", scratch)))
-        for place, file in enumerate(files)
-    ]
-    entries = [entry["topic_metadata"] for entry in metadata.get("topics_with_message_count", [])]
-    declared = {(entry["name"], entry["type"]): entry for entry in entries}
-    topics: dict[tuple[str, str], Topic] = {}
-    for connection in (connection for reader in readers for connection in reader.connections):
-        key = connection.topic, connection.msgtype
-        if key not in topics:
-            topics[key] = _topic(connection, declared.get(key, {}))
-        topics[key].count += connection.msgcount
-    held, promised = sum(topic.count for topic in topics.values()), metadata.get("message_count", 0)
+    listed = [path / PurePath(name).name for name in metadata.get("relative_file_paths", [])] or [path]
+    paths = [_ready(file, scratch / f"{place}{storage_suffix(file)}") for place, file in enumerate(listed)]
+    files: list[StorageFile] = []
+    for each in paths:
+        files.append(McapFile(each) if storage_suffix(each) == ".mcap" else SqliteFile(each))
+        closing.callback(files[-1].close)
+    merged = _merge_topics(files, metadata)
+    held, promised = sum(topic.count for file in files for topic in file.topics), metadata.get("message_count", 0)
     if held < promised:
         raise ValueError(f"it holds {held} of the {promised} messages that {METADATA} lists")
+    all_are_packed = str(metadata.get("compression_mode")).lower() == "message"
 
-    def read_file(reader: Reader, wanted: Collection[Topic], start: int, end: int) -> Iterator[tuple[int, Any]]:
-        yield reader.start_time, None  # so that merging reads nothing of a file before its turn
-        connections = [each for each in reader.connections if topics[each.topic, each.msgtype] in wanted]
-        for connection, time, data in reader.messages(connections, start, end) if connections else ():
-            plain = unpack_zstd(data) if data.startswith(ZSTD_MAGIC) else data  # CDR never starts so
-            yield time, Record(topics[connection.topic, connection.msgtype], time, plain)
+    def read_file(file: StorageFile, wanted: Collection[Topic], start: int, end: int) -> Iterator[tuple[int, Any]]:
+        yield file.start, None  # so that merging reads nothing of a file before its turn
+        for record in file.read({topic for topic in file.topics if merged[topic] in wanted}, start, end):
+            data = bytes(record.data)
+            # A bare file does not say whether its messages are compressed, but CDR never starts so.
+            if data.startswith(ZSTD_MAGIC) and (all_are_packed or record.topic.encoding == CDR):
+                data = unpack("zstd", data)
+            yield record.time, record._replace(topic=merged[record.topic], data=data)
 
     def read(wanted: Collection[Topic], start: int, end: int) -> Iterator[Record]:
-        merged = heapq.merge(*(read_file(reader, wanted, start, end) for reader in readers), key=lambda item: item[0])
-        return (record for _, record in merged if record)
+        in_order = heapq.merge(*(read_file(file, wanted, start, end) for file in files), key=lambda item: item[0])
+        return (record for _, record in in_order if record)
+
+    def extras() -> Iterator[Extra]:
+        with naming_damage(path):
+            for file in files:
+                yield from file.extras()
 
     return Bag(
         path,
-        list(topics.values()),
-        start=min(reader.start_time for reader in readers),
-        end=max(reader.end_time for reader in readers),
-        size=sum(reader.path.stat().st_size for reader in readers),
-        storage=STORAGES[storage_suffix(files[0])],
+        list(dict.fromkeys(merged.values())),
+        start=min(file.start for file in files),
+        end=max(file.end for file in files),
+        size=sum(each.stat().st_size for each in paths),
+        storage=STORAGES[storage_suffix(paths[0])],
         read=read,
         version=int(metadata.get("version", 0)),
         custom_data={str(name): str(value) for name, value in (metadata.get("custom_data") or {}).items()},
+        extras=extras,
     )
 
 
-def _ready(file: Path, link: Path, scratch: Path) -> Path:
-    """The file, unpacked and under a plain name: the library puts paths into SQLite URIs without quoting them."""
+def _ready(file: Path, unpacked: Path) -> Path:
+    """The file, or else `unpacked` if it was compressed whole."""
     if not file.is_file():
         raise NTransError(f"{file} is missing, though {METADATA} lists it")
-    if link.suffix not in STORAGES:
+    if storage_suffix(file) not in STORAGES:
         raise NTransError(f"{file} is neither sqlite3 (.db3) nor MCAP (.mcap)")
-    journal = file.with_name(f"{file.name}-wal")
-    if journal.exists() and journal.stat().st_size:
-        raise NTransError(
-            f"some messages are still in {journal}: `sqlite3 FILE.db3 'pragma wal_checkpoint'` moves them"
-        )
-    if file.suffix.lower() == ".zstd":
-        unpack_file(file, scratch / link.name)
-        file = scratch / link.name
-    link.symlink_to(file.resolve())
-    return link
+    if file.suffix.lower() != ".zstd":
+        return file
+    unpack_file(file, unpacked)
+    return unpacked
 
 
-def _topic(connection: Connection, declared: dict[str, Any]) -> Topic:
+def _merge_topics(files: list[StorageFile], metadata: dict[str, Any]) -> dict[Topic, Topic]:
+    """The bag's topic for each topic of a file."""
+    entries = [entry["topic_metadata"] for entry in metadata.get("topics_with_message_count", [])]
+    declared = {(entry["name"], entry["type"]): entry for entry in entries}
+    by_kind: dict[tuple[str, str, str], Topic] = {}
+    merged = {}
+    for topic in (topic for file in files for topic in file.topics):
+        kind = topic.name, topic.type, topic.encoding
+        if kind not in by_kind:
+            by_kind[kind] = _as_declared(topic, declared.get(kind[:2], {}))
+        merged[topic] = by_kind[kind]
+        merged[topic].count += topic.count
+    return merged
+
+
+@cache
+def _humble_types() -> Typestore:
+    return get_typestore(Stores.ROS2_HUMBLE)
+
+
+def _as_declared(topic: Topic, declared: dict[str, Any]) -> Topic:
     """As in rosbag2's own player, metadata.yaml overrules the storage file."""
-    assert isinstance(connection.ext, ConnectionExtRosbag2)
-    if (encoding := connection.ext.serialization_format) != "cdr":
-        raise NTransError(f"{connection.topic} is serialised as {encoding!r}, and only CDR is supported")
-    qos = parse_qos(declared.get("offered_qos_profiles", [])) or connection.ext.offered_qos_profiles
-    definition = connection.msgdef
+    definition = topic.definition
     # Humble is the last distribution that stores no definitions.
-    if not definition.data and connection.msgtype in (humble := get_typestore(Stores.ROS2_HUMBLE)).fielddefs:
-        text = humble.generate_msgdef(connection.msgtype, ros_version=2)[0]
-        definition = MessageDefinition(MessageDefinitionFormat.MSG, text)
-    type_hash = declared.get("type_description_hash") or connection.digest
-    return Topic(connection.topic, connection.msgtype, definition, type_hash, qos)
+    if not definition and topic.encoding == CDR and topic.type in _humble_types().fielddefs:
+        definition = definition_in(_humble_types(), topic.type)
+    return replace(
+        topic,
+        definition=definition,
+        type_hash=declared.get("type_description_hash") or topic.type_hash,
+        qos=parse_qos(declared.get("offered_qos_profiles", [])) or topic.qos,
+        count=0,
+    )

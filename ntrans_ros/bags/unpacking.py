@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import lz4.frame
-from rosbags.rosbag1 import reader as rosbag1
-from rosbags.rosbag2 import storage_mcap
 
 from ntrans_ros.errors import UnusableStreamError
 
@@ -21,11 +19,16 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _LARGEST_BLOCK = 2**29  # bytes; twice the cloud of the largest image
 _LARGEST_RATIO = 1000
 _STEP = 2**24
+_DECOMPRESSORS: dict[str, Callable[[], Any]] = {
+    "bz2": bz2.BZ2Decompressor,
+    "lz4": lz4.frame.LZ4FrameDecompressor,
+    "zstd": zstd.ZstdDecompressor,
+}
 
 
-def unpack_zstd(data: bytes) -> bytes:
-    """A message or a chunk."""
-    return _unpack(zstd.ZstdDecompressor, data)
+def pack_zstd(data: bytes | memoryview) -> bytes:
+    """A message, compressed."""
+    return zstd.compress(data)
 
 
 def unpack_file(packed: Path, unpacked: Path) -> None:
@@ -40,15 +43,11 @@ def unpack_file(packed: Path, unpacked: Path) -> None:
             target.write(block)
 
 
-def limit_chunks() -> None:
-    """Put our limit on the chunks that `rosbags` unpacks. It has no option for one."""
-    storage_mcap.DECOMPRESSORS["zstd"] = lambda data, _: unpack_zstd(data)
-    storage_mcap.DECOMPRESSORS["lz4"] = lambda data, _: _unpack(lz4.frame.LZ4FrameDecompressor, data)
-    rosbag1.decompressors["lz4"] = lambda data: _unpack(lz4.frame.LZ4FrameDecompressor, data)
-    rosbag1.decompressors["bz2"] = lambda data: _unpack(bz2.BZ2Decompressor, data)
-
-
-def _unpack(new_decompressor: Callable[[], Any], data: bytes) -> bytes:
+def unpack(codec: str, data: bytes) -> bytes:
+    """A message or a chunk."""
+    if codec not in _DECOMPRESSORS:
+        raise ValueError(f"{codec!r} is no known compression")
+    new_decompressor = _DECOMPRESSORS[codec]
     blocks, size, decompressor = [], 0, new_decompressor()
     while True:
         blocks.append(decompressor.decompress(data, _STEP))

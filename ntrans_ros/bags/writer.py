@@ -1,31 +1,21 @@
 """Writing a rosbag2 folder."""
 
-import re
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from io import StringIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
 
-from rosbags.interfaces import (
-    Connection,
-    ConnectionExtRosbag2,
-    MessageDefinition,
-    MessageDefinitionFormat,
-    Qos,
-    QosDurability,
-    QosHistory,
-    QosLiveliness,
-    QosReliability,
-    QosTime,
-)
-from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2.metadata import dump_qos_v8, dump_qos_v9
-from rosbags.rosbag2.storage_mcap import McapWriter, Schema, write_schema
 from ruamel.yaml import YAML
 
-from ntrans_ros.bags.bag import Record, Topic
+from ntrans_ros.bags.bag import NEVER, Extra, Record, StorageWriter, Topic, definition_in
+from ntrans_ros.bags.mcap_file import McapWriter
+from ntrans_ros.bags.rosbag2 import METADATA
+from ntrans_ros.bags.sqlite_file import SqliteWriter
 from ntrans_ros.bags.types import STANDARD
 from ntrans_ros.errors import NTransError
 
@@ -45,8 +35,7 @@ _AS_THE_NODE = Qos(
 
 def new_topic(name: str, type_name: str) -> Topic:
     """A topic of a standard type."""
-    definition = MessageDefinition(MessageDefinitionFormat.MSG, STANDARD.generate_msgdef(type_name, ros_version=2)[0])
-    return Topic(name, type_name, definition, STANDARD.hash_rihs01(type_name), [_AS_THE_NODE])
+    return Topic(name, type_name, definition_in(STANDARD, type_name), STANDARD.hash_rihs01(type_name), [_AS_THE_NODE])
 
 
 @contextmanager
@@ -58,53 +47,67 @@ def write_bag(
     version: int = 8,
     compress: bool = False,
     custom_data: Mapping[str, str] | None = None,
+    extras: Iterable[Extra] = (),
 ) -> Iterator[Callable[[Record], None]]:
     """Make a bag that a reader of metadata `version` can read. metadata.yaml is written last."""
-    # The library puts the path into an SQLite URI without quoting it.
-    name = re.sub(r"[?#%]", "_", folder.name)
-    with TemporaryDirectory() as links:
-        Path(links, "link").symlink_to(folder.parent.resolve())
-        # Humble cannot parse version 9, and every later distribution reads version 8.
-        writer = Writer(
-            Path(links, "link", name),
-            version=9 if version >= 9 else 8,
-            storage_plugin=StoragePlugin[storage.upper()],
+    version = 9 if version >= 9 else 8  # Humble cannot parse version 9, and every later distribution reads version 8
+    # `ros2 bag reindex` finds only files that are numbered.
+    file = folder / f"{folder.name}_0.{'mcap' if storage == 'mcap' else 'db3'}"
+    counts = Counter(dict.fromkeys(topics, 0))
+    first, last = NEVER, 0
+
+    def write(record: Record) -> None:
+        nonlocal first, last
+        writer.write(record)
+        counts[record.topic] += 1
+        first, last = min(first, record.time), max(last, record.time)
+
+    folder.mkdir(parents=True)
+    try:
+        writer: StorageWriter = (
+            McapWriter(file, extras, compress=compress) if storage == "mcap" else SqliteWriter(file, compress=compress)
         )
-        if compress:  # rosbag2 refuses an MCAP file whose messages are compressed one by one
-            mode = CompressionMode.STORAGE if storage == "mcap" else CompressionMode.MESSAGE
-            writer.set_compression(mode, CompressionFormat.ZSTD)
-        writer.custom_data.update(custom_data or {})
-        try:
-            with writer:
-                connections = {topic: _connect(writer, topic) for topic in topics}
-                yield lambda record: writer.write(connections[record.topic], record.time, record.data)
-        except sqlite3.Error as error:
-            raise NTransError(f"cannot write the new bag: {error}") from error
-    folder.with_name(name).rename(folder)
+        with closing(writer):
+            for topic in counts:
+                writer.add_topic(topic, _yaml(dump_qos_v9(topic.qos)) if version == 9 else dump_qos_v8(topic.qos))
+            yield write
+            span = {
+                "starting_time": {"nanoseconds_since_epoch": first},
+                "duration": {"nanoseconds": max(0, last - first)},
+                "message_count": counts.total(),
+            }
+            by_message = compress and storage != "mcap"  # MCAP's compression is its own affair
+            metadata = span | {
+                "version": version,
+                "storage_identifier": storage,
+                "relative_file_paths": [file.name],
+                "files": [span | {"path": file.name}],
+                "topics_with_message_count": [_entry(topic, count, version) for topic, count in counts.items()],
+                "compression_format": "zstd" if by_message else "",
+                "compression_mode": "message" if by_message else "",
+                "custom_data": dict(custom_data) if custom_data else None,
+                "ros_distro": "rosbags",
+            }
+            writer.finish(version, _yaml(metadata))
+    except sqlite3.Error as error:
+        raise NTransError(f"cannot write the new bag: {error}") from error
+    (folder / METADATA).write_text(_yaml({"rosbag2_bagfile_information": metadata}) + "\n", encoding="utf-8")
 
 
-def _connect(writer: Writer, topic: Topic) -> Connection:
-    """`Writer.add_connection` demands a definition and a hash, which a custom type from Humble lacks."""
-    assert writer.storage
-    profiles = ConnectionExtRosbag2("cdr", topic.qos)
-    number = len(writer.connections) + 1
-    connection = Connection(number, topic.name, topic.type, topic.definition, topic.type_hash, 0, profiles, writer)
-    if topic.type not in writer.added_types:
-        writer.added_types.add(topic.type)
-        if topic.definition.format != MessageDefinitionFormat.NONE:
-            writer.storage.add_msgtype(connection)
-        elif isinstance(writer.storage, McapWriter):  # a channel takes its type's name from a schema
-            writer.storage.schemas.append(Schema(len(writer.storage.schemas) + 1, topic.type, "", ""))
-            write_schema(writer.storage.chunk.bio, writer.storage.schemas[-1])
-    writer.storage.add_connection(connection, _qos_text(topic.qos, writer.version))
-    writer.connections.append(connection)
-    writer.counts[number] = 0
-    return connection
+def _entry(topic: Topic, count: int, version: int) -> dict[str, Any]:
+    described = {
+        "name": topic.name,
+        "type": topic.type,
+        "serialization_format": topic.encoding,
+        "offered_qos_profiles": dump_qos_v9(topic.qos) if version == 9 else dump_qos_v8(topic.qos),
+        "type_description_hash": topic.type_hash,
+    }
+    return {"topic_metadata": described, "message_count": count}
 
 
-def _qos_text(qos: list[Qos], version: int) -> str:
-    if version < 9:
-        return dump_qos_v8(qos)
-    text = StringIO()
-    YAML(typ="safe").dump(dump_qos_v9(qos), text)
+def _yaml(value: object) -> str:
+    text, yaml = StringIO(), YAML(typ="safe")
+    yaml.default_flow_style = False
+    yaml.representer.ignore_aliases = lambda _: True  # write a repeated value out again
+    yaml.dump(value, text)
     return text.getvalue().strip()

@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rosbags.rosbag1.reader import decompressors
 
 from ntrans_ros import NTransError
 from ntrans_ros.bags import unpacking
@@ -119,11 +118,10 @@ def test_a_decompression_bomb_is_refused(storage, mode, recorder, frames, refusa
 
 @given(st.sampled_from([("lz4", lz4.frame.compress), ("bz2", bz2.compress)]), st.binary(), st.binary())
 def test_limited_unpacking_is_exact(codec, first, second):
-    unpacking.limit_chunks()
     name, pack = codec
-    assert decompressors[name](pack(first) + pack(second)) == first + second
+    assert unpacking.unpack(name, pack(first) + pack(second)) == first + second
     with pytest.raises(EOFError):
-        decompressors[name](pack(first)[:-1])
+        unpacking.unpack(name, pack(first)[:-1])
 
 
 def test_any_damaged_byte_is_read_or_refused(recorder, tmp_path):
@@ -143,7 +141,7 @@ def test_any_damaged_byte_is_read_or_refused(recorder, tmp_path):
 
 def test_free_space_is_checked_first(bag, refusal, process, monkeypatch, tmp_path):
     process(bag, out="fits")
-    size = (tmp_path / "fits" / "fits.db3").stat().st_size
+    size = (tmp_path / "fits" / "fits_0.db3").stat().st_size
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0.9 * size))
     assert "MB free" in refusal(bag)
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1.1 * size))

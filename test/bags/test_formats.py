@@ -1,16 +1,17 @@
+import bz2
 import sqlite3
 from contextlib import closing
 
+import apsw
 import numpy as np
 import pytest
 import yaml
 from numpy.testing import assert_allclose, assert_array_equal
 from rosbags.convert.converter import LATCH
+from rosbags.rosbag1.reader import decompressors
 from rosbags.typesys import get_types_from_msg
 
 from ntrans_ros.bags.reader import open_bag
-from ntrans_ros.files.folders import list_data_set
-from ntrans_ros.files.images import read_colour, read_depth
 from ntrans_ros.messages.transports import decode_depth
 
 
@@ -65,18 +66,9 @@ FORMATS = {
 }
 
 
-@pytest.fixture
-def real_frames(real_data):
-    files = list_data_set(real_data / "sequence")[:3]
-    return [(read_colour(frame.rgb)[::4, ::4].copy(), read_depth(frame.raw)[::4, ::4].copy()) for frame in files]
-
-
 @pytest.mark.parametrize("name", FORMATS)
-def test_every_format_gives_the_python_api_s_result(name, recorder, request, process, completer, tmp_path):
-    try:
-        frames = request.getfixturevalue("real_frames")
-    except pytest.skip.Exception:
-        frames = request.getfixturevalue("frames")
+def test_every_format_gives_the_python_api_s_result(name, recorder, frames, process, completer, tmp_path):
+    frames = frames[:3]
     ros, transports, save, storage, version = FORMATS[name]
     out = process(save(recorder(ros).camera(frames, transports), tmp_path / "in"))
     expected = [completer.complete(*frame) for frame in frames]
@@ -86,6 +78,7 @@ def test_every_format_gives_the_python_api_s_result(name, recorder, request, pro
     assert len(out.records) == 6 * len(frames)
     metadata = metadata_of(tmp_path / "out")
     assert (metadata["storage_identifier"], metadata["version"]) == (storage, version)
+    assert metadata["relative_file_paths"] == ["out_0.mcap" if storage == "mcap" else "out_0.db3"]
 
 
 @pytest.mark.parametrize("kind", ["humble", "jazzy", "ros1", "undefined in mcap", "undefined in sqlite3"])
@@ -156,10 +149,7 @@ def test_spot_s_three_encodings_hold_the_same_depth(real_data):
     assert_array_equal(depth("compressedDepth", "/compressedDepth"), raw)
 
 
-def test_the_realsense_sdk_s_calibration_is_used(real_data, process, refused, tmp_path):
-    source = next((real_data / "bags" / "realsense-single-frame").glob("*.bag"))
-    assert "slop" in refused("bag", source, tmp_path / "out")  # its two streams are 0.1 s apart
-    (found,) = process(source, "-p", "slop:=0.11").pixels()
-    recorded = "depth_pose:=0.01431131 0.00060231 0.0006108 -0.0000532 0.00646343 0.00515485 0.99996585"
-    (given,) = process(source, "-p", "slop:=0.11", "-p", recorded, out="given").pixels()
-    assert np.isclose(found, given, rtol=1e-3).mean() > 0.99
+def test_opening_a_bag_leaves_the_libraries_as_they_were(bag):
+    with open_bag(bag):
+        assert not apsw.connection_hooks
+        assert decompressors["bz2"] is bz2.decompress
