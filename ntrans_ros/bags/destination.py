@@ -2,48 +2,40 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ntrans_ros.bags.exports import FRAME_FOLDERS
 from ntrans_ros.bags.job import Job
-from ntrans_ros.bags.rosbag2 import METADATA, STORAGES, read_metadata, storage_suffix
+from ntrans_ros.bags.marks import Mark, bag_mark, frames_mark, mark_frames, mark_picture, picture_mark
 from ntrans_ros.errors import NTransError
-
-FINGERPRINT = "ntrans_fingerprint"
 
 
 def is_done(job: Job) -> bool:
-    """Whether the job's results are all there, made with the same weights and settings."""
-    with suppress(NTransError):
-        metadata = read_metadata(job.target)
-        files = [job.frames, job.contact_sheet, *(job.target / name for name in metadata["relative_file_paths"])]
-        same = (metadata.get("custom_data") or {}).get(FINGERPRINT) == job.fingerprint()
-        return same and all(file.exists() for file in files if file)
-    return False
+    """Whether the job's results are all there, made by this release with the same input, weights and settings."""
+    marks = (read_mark(result) for result, read_mark in _results(job))
+    return all(mark and mark.fingerprint == job.fingerprint() for mark in marks)
 
 
 def check_destinations(job: Job, sources: list[Path]) -> None:
     """Refuse results that would touch an input or one another, or replace what they may not."""
-    replaceable: dict[Path | None, Callable[[Path], bool]] = {
-        job.frames: lambda path: _holds_only(path, lambda file: file.name in (*FRAME_FOLDERS, "frames.csv")),
-        job.contact_sheet: Path.is_file,
-        job.target: _is_our_bag,
-    }
-    results = [path for path in (job.target, job.frames, job.contact_sheet) if path]
-    for place, result in enumerate(results):
-        for other in [*sources, *results[:place]]:
+    taken = list(sources)
+    for result, read_mark in _results(job):
+        for other in taken:
             if result.resolve().is_relative_to(other.resolve()) or other.resolve().is_relative_to(result.resolve()):
                 raise NTransError(f"{result} overlaps {other}: choose another place for it")
-        if not result.exists() or _holds_only(result, lambda _: False):
+        taken.append(result)
+        if not result.exists() or (result.is_dir() and not any(result.iterdir())):
             continue
-        if not job.overwrite:
-            raise NTransError(f"{result} exists: choose another name, or add --overwrite")
-        if not replaceable[result](result):
+        mark = read_mark(result)
+        if not (mark and mark.untouched):
             raise NTransError(
-                f"{result} is not an earlier result of ntrans, or holds more than one, so it is not replaced"
+                f"{result} exists, and is not an earlier result of ntrans or has been changed since, "
+                "so it is not replaced, even with --overwrite: choose another name"
             )
+        if not job.overwrite:
+            made = "" if mark.fingerprint == job.fingerprint() else ", from another input, settings or release"
+            raise NTransError(f"{result} exists{made}: choose another name, or add --overwrite")
 
 
 def check_free_space(needs: dict[Path, float]) -> None:
@@ -58,8 +50,27 @@ def check_free_space(needs: dict[Path, float]) -> None:
 
 
 @contextmanager
-def staged(result: Path) -> Iterator[Path]:
-    """A path to build a result at. The result takes its place only if all went well."""
+def staged_results(job: Job) -> Iterator[tuple[Path, Path | None, Path | None]]:
+    """Paths to build the bag, the frames and the contact sheet at. They take their places only if all went well."""
+    with ExitStack() as stack:
+        bag = stack.enter_context(_staged(job.target))  # staged first, so it appears last
+        frames, sheet = (path and stack.enter_context(_staged(path)) for path in (job.frames, job.contact_sheet))
+        yield bag, frames, sheet
+        if frames:
+            mark_frames(frames, job.fingerprint())
+        if sheet and sheet.exists():
+            mark_picture(sheet, job.fingerprint())
+        check_destinations(job, [job.source])  # again, because files may have appeared during a long run
+
+
+def _results(job: Job) -> list[tuple[Path, Callable[[Path], Mark | None]]]:
+    """Each result that the job asks for, and how to read its mark."""
+    results = ((job.target, bag_mark), (job.frames, frames_mark), (job.contact_sheet, picture_mark))
+    return [(path, read_mark) for path, read_mark in results if path]
+
+
+@contextmanager
+def _staged(result: Path) -> Iterator[Path]:
     result = result.resolve()
     result.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=f"{result.name}.unfinished-", dir=result.parent) as folder:
@@ -70,14 +81,3 @@ def staged(result: Path) -> Iterator[Path]:
             result.rename(Path(folder, "replaced"))
         if unfinished.exists():
             unfinished.rename(result)
-
-
-def _is_our_bag(folder: Path) -> bool:
-    with suppress(NTransError, OSError):
-        marked = FINGERPRINT in (read_metadata(folder).get("custom_data") or {})
-        return marked and _holds_only(folder, lambda file: file.name == METADATA or storage_suffix(file) in STORAGES)
-    return False
-
-
-def _holds_only(folder: Path, is_expected: Callable[[Path], bool]) -> bool:
-    return folder.is_dir() and all(map(is_expected, folder.iterdir()))
