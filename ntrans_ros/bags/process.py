@@ -11,10 +11,11 @@ from tqdm import tqdm
 
 from ntrans_ros.bags.bag import Bag, Record, Topic
 from ntrans_ros.bags.completing import Completing
-from ntrans_ros.bags.destination import FINGERPRINT, check_free_space, staged
+from ntrans_ros.bags.destination import check_free_space, staged_results
 from ntrans_ros.bags.discovery import Inputs, find_inputs
 from ntrans_ros.bags.exports import Exports
 from ntrans_ros.bags.job import PREFIX, Job, Summary
+from ntrans_ros.bags.marks import FINGERPRINT
 from ntrans_ros.bags.pump import Pump
 from ntrans_ros.bags.reader import open_bag
 from ntrans_ros.bags.realsense import with_sdk_calibration
@@ -39,9 +40,7 @@ _VOTING_STEP = 3  # neighbouring frames show much the same
 def process_bag(job: Job, *, progress: bool = False) -> Summary:
     """Write the job's results whole, or raise an error and leave none."""
     with ExitStack() as stack:
-        # The bag is staged first, so it appears last: it is what marks the job as done.
-        target = stack.enter_context(staged(job.target))
-        frames, sheet = (path and stack.enter_context(staged(path)) for path in (job.frames, job.contact_sheet))
+        target, frames, sheet = stack.enter_context(staged_results(job))
         bag = stack.enter_context(open_bag(job.source, scratch=target.parent.parent))
         if ours := sorted(topic.name for topic in bag.topics if topic.name.startswith(PREFIX)):
             raise NTransError(f"{bag.path} already has {ours[0]}: use the bag that it was made from")
@@ -67,7 +66,13 @@ def process_bag(job: Job, *, progress: bool = False) -> Summary:
         custom_data = bag.custom_data | {FINGERPRINT: job.fingerprint()}
         topics = [*originals, *outputs.values()]
         with write_bag(
-            target, topics, storage=bag.storage, version=bag.version, compress=job.compress, custom_data=custom_data
+            target,
+            topics,
+            storage=bag.storage,
+            version=bag.version,
+            compress=job.compress,
+            custom_data=custom_data,
+            extras=() if job.only_new else bag.extras(),
         ) as write:
             pump = Pump(completing, write, summary, slop=settings.slop, queue_size=queue_size)
             pump.intake.set_colour_info(infos[0])
