@@ -1,4 +1,6 @@
 # A local costmap that uses ntrans with Nav2's stock layers. Merge it into your own file; see docs/navigation.md.
+# In a namespace, write both topics in full, as /robot1/ntrans/obstacles: up to Jazzy, Nav2 looks for a relative
+# name below /robot1/local_costmap.
 local_costmap:
   local_costmap:
     ros__parameters:
@@ -27,7 +29,7 @@ local_costmap:
           min_obstacle_height: 0.1
           max_obstacle_height: 1.8  # the default, 0, drops nearly everything
           obstacle_max_range: 2.5
-          expected_update_rate: 0.5  # a period in seconds; the controller waits when the cloud is older
+          expected_update_rate: 0.5  # a period in seconds; with an older cloud Humble waits, and later releases abort the goal
         ntrans_free_space:
           topic: /ntrans/free_space
           data_type: PointCloud2

@@ -16,7 +16,7 @@ from ntrans_ros.stream.intake import Capture
 from ntrans_ros.stream.poses import NoPoseError, PoseGapError, Poses
 from ntrans_ros.stream.settings import Settings
 
-_DECISIVE = 4  # frames by which the votes for one answer must lead
+_DECISIVE = 4  # frames by which "aligned" must lead to end the vote
 _MOST_QUESTIONS = 16
 
 

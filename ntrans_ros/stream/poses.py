@@ -20,6 +20,7 @@ PATIENCE = 500_000_000
 """Nanoseconds after its images that a live transform may come."""
 MEMORY = 10_000_000_000
 """Nanoseconds between the arrivals of a transform and of the images that it may serve."""
+_START_UP = 10_000_000_000  # later, frames that nothing links are not waited for
 _DISORDER = 500_000_000  # a stamp that goes back by more than this is a jump in time
 _NUMBERS = 7  # x, y, z, qx, qy, qz, qw
 
@@ -127,7 +128,7 @@ class Poses:
 
     def __init__(self, *, live: bool = False) -> None:
         """A live one runs on `time.monotonic_ns`: it waits for late transforms, and forgets old ones."""
-        self._live = live
+        self._live, self._started = live, time.monotonic_ns()
         self._links: dict[str, _Link] = {}
         self._changed = threading.Condition()
 
@@ -176,9 +177,10 @@ class Poses:
                 try:
                     up, down = self._path(parent, child, capture)
                     return _joined(*([self._links[name].at(name, capture) for name in side] for side in (up, down)))
-                except NoPoseError:
+                except NoPoseError as error:
                     left = capture.received + PATIENCE - time.monotonic_ns()
-                    if not (wait and self._live and left > 0):
+                    may_come = isinstance(error, PoseGapError) or capture.received < self._started + _START_UP
+                    if not (wait and self._live and may_come and left > 0):
                         raise
                     self._changed.wait(left / 1e9)
 

@@ -61,7 +61,7 @@ def test_late_transforms_in_a_namespace_and_a_reset(running):
         probe.listen("scan")
         assert probe.wait(30, moving.get_subscription_count)
         probe.wait(1)
-        start = time.time_ns()
+        start, logged = time.time_ns(), len(probe.log())
         for x in (0, 1):  # the same stamps come twice, as after a simulator's reset
             for stamp in range(start, start + 2 * S, S // 2):
                 for topic in ("depth", "scan"):
@@ -72,4 +72,4 @@ def test_late_transforms_in_a_namespace_and_a_reset(running):
                 assert probe.wait(10, lambda stamp=stamp: stamp in probe.arrivals["scan"])
                 assert probe.latest["scan"].ranges[360] == pytest.approx(2 + x, abs=0.1)
                 probe.wait(0.4)
-        assert "cannot publish" not in probe.log()
+        assert "cannot publish" not in probe.log()[logged:]
