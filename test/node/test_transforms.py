@@ -60,16 +60,21 @@ def test_late_transforms_in_a_namespace_and_a_reset(running):
         probe.exchange(*pair, topics=["camera_info"])
         probe.listen("scan")
         assert probe.wait(30, moving.get_subscription_count)
+        while_starting = link("base_link", "mast", [0, 0, 0, 0, 0, 0, 1], time.time_ns())
         probe.wait(1)
+        moving.publish(TFMessage(transforms=[while_starting]))
+        probe.wait(3)  # so that the next fault is logged
+        probe.exchange(*pair)  # images do not need the transforms that are missing
+        probe.wait(2)
         start, logged = time.time_ns(), len(probe.log())
         for x in (0, 1):  # the same stamps come twice, as after a simulator's reset
             for stamp in range(start, start + 2 * S, S // 2):
-                for topic in ("depth", "scan"):
-                    probe.arrivals[topic].pop(stamp, None)
+                probe.arrivals["scan"].pop(stamp, None)
                 probe.send(*pair, stamp)
-                assert probe.wait(10, lambda stamp=stamp: stamp in probe.arrivals["depth"])  # before its transform
+                probe.wait(0.25)
                 moving.publish(TFMessage(transforms=[link("base_link", "mast", [x, 0, 0, 0, 0, 0, 1], stamp)]))
                 assert probe.wait(10, lambda stamp=stamp: stamp in probe.arrivals["scan"])
                 assert probe.latest["scan"].ranges[360] == pytest.approx(2 + x, abs=0.1)
                 probe.wait(0.4)
+        assert "is late" in probe.log()[:logged]
         assert "cannot publish" not in probe.log()[logged:]
