@@ -5,7 +5,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 PACKAGE = "ntrans_ros"
-ROSBAGS = "rosbags>=0.11.11,<0.12"  # we use some of its inner parts
+BAGS = ["mcap>=1.7,<2", "rosbags>=0.11.11,<0.12"]  # we use some inner parts of both
 
 setup(
     name=PACKAGE,
@@ -33,17 +33,18 @@ setup(
         "tqdm>=4.57",
     ],
     extras_require={
-        "bags": [ROSBAGS],
-        "cluster": [ROSBAGS, "distributed>=2024.1"],
+        "bags": BAGS,
+        "cluster": [*BAGS, "distributed>=2024.1"],
         "train": ["h5py", "huggingface_hub", "matplotlib>=3.5", "omegaconf>=2.3", "pyyaml"],
         "eval": ["jinja2>=3", "matplotlib>=3.5", "scikit-image>=0.19", "scipy>=1.8"],
+        "exr": ["OpenEXR>=3.4"],
         "demo": ["scikit-image>=0.19"],
         # Third-party builds of rclpy, for machines without ROS.
         "ros": [
             f"ros-jazzy-{name}; sys_platform == 'linux' and platform_machine == 'x86_64'"
             for name in ("rclpy", "rmw-fastrtps-cpp", "sensor-msgs", "diagnostic-msgs")
         ],
-        "test": ["pytest"],
+        "test": ["pytest", "tifffile"],
     },
     entry_points={"console_scripts": ["ntrans = ntrans_ros.cli:main"]},
     zip_safe=False,
