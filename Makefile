@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test
+.PHONY: demo test graphs
 
 demo: $(VENV)/installed
 	$(BIN)/ntrans demo
@@ -13,6 +13,9 @@ test: $(VENV)/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest
+
+graphs: $(VENV)/installed
+	$(BIN)/python -m ntrans_ros.inference.building.build
 
 $(VENV)/installed: setup.py requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)

@@ -14,7 +14,9 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
-    package_data={PACKAGE: ["py.typed", "evaluation/report.html", "node/fastdds.xml", "weights/*.safetensors"]},
+    package_data={
+        PACKAGE: ["py.typed", "evaluation/report.html", "node/fastdds.xml", "weights/*.safetensors", "weights/graphs/*"]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),

@@ -20,8 +20,8 @@ from ntrans_ros.bags.rosbag2 import METADATA
 from ntrans_ros.cli.arguments import add_repair_options, add_weights
 from ntrans_ros.cli.common import report_faults
 from ntrans_ros.errors import NTransError
+from ntrans_ros.inference.graphs import graphs_for
 from ntrans_ros.inference.options import DEFAULT_THREADS
-from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights
 from ntrans_ros.stream.outputs import REMOVED_TOPICS, TOPICS
 
 _CONNECTING_SECONDS = 10
@@ -133,7 +133,7 @@ def _plan(options: Namespace) -> list[Job]:
     settings = settings.changed({name: value for name, value in flags.items() if value is not None})
     if settings.weights:
         settings = replace(settings, weights=str(place(Path(settings.weights))))
-    load_weights(Path(settings.weights or SHIPPED_WEIGHTS))  # one error, not one for each bag
+        graphs_for(Path(settings.weights))  # one error, not one for each bag
 
     sources = [place(locate(path)) for path in options.bags]
     job = Job(

@@ -19,6 +19,7 @@ from ntrans_ros.inference.completer import Completer
 from ntrans_ros.inference.completion import Completion
 from ntrans_ros.messages.images import depth_from_message
 from ntrans_ros.products.pictures import side_by_side
+from ntrans_ros.scenes.sensors.sight import shadow_holes
 from ntrans_ros.training import corruptions
 
 # The calibration that scikit-image documents for its copy.
@@ -58,7 +59,7 @@ def motorcycle() -> tuple[Array, Array, Array]:
     rgb = np.ascontiguousarray(left)
     truth = to_metres(_FOCAL_LENGTH * _BASELINE / (disparity + _DISPARITY_OFFSET))
     dark = cv2.blur(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), (5, 5)) < 25
-    hidden = dark | corruptions.specular_holes(rgb) | corruptions.shadow_holes(truth, _FOCAL_LENGTH * 0.075)
+    hidden = dark | corruptions.specular_holes(rgb) | shadow_holes(truth, _FOCAL_LENGTH * 0.075)
     return rgb, to_uint16(truth * ~hidden), truth
 
 

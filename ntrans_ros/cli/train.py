@@ -20,5 +20,5 @@ def run(options: Namespace) -> None:
     from ntrans_ros.training.config import load_config
     from ntrans_ros.training.loop import train
 
-    finished = train(options.data, options.out, load_config(options.config, options.set))
+    finished = train(options.data, options.out, load_config(options.config, options.set), options.depth_scale)
     print(f"the weights that validated best are in {finished.best}")

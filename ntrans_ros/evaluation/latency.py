@@ -13,7 +13,6 @@ from ntrans_ros.geometry.depth import to_metres
 from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.geometry.registration import register
 from ntrans_ros.inference.completer import Completer
-from ntrans_ros.inference.engines.eager import EagerEngine
 from ntrans_ros.products.navigation import Navigation
 from ntrans_ros.stream.settings import Settings
 
@@ -37,6 +36,7 @@ def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> It
     """Frames are of one size, with depth in uint16 millimetres."""
     shape = frames[0][0].shape[:2]
     in_metres = [(rgb, to_metres(depth)) for rgb, depth in frames]
+    tasks = list(filter(None, [completer.prepare(*frames[0]).task]))
     mask = np.zeros(shape, bool)
     mask[shape[0] // 3 : shape[0] // 3 * 2, shape[1] // 3 : shape[1] // 2] = True
     camera = typical_camera(shape)
@@ -45,8 +45,8 @@ def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> It
     beside = Pose.parse("0.02 0 0 0 0 0 1")
     stages: list[tuple[str, Callable[[Array, Array], object], Sequence[Frame]]] = [
         ("complete", completer.complete, frames),
-        ("  units", lambda _, depth: to_metres(depth), frames),
-        ("  model", completer.engine(shape), in_metres),
+        ("  preparation", completer.prepare, frames),
+        ("  model", lambda *_: completer.engine.complete(tasks), frames),
         ("complete with remove", lambda rgb, depth: completer.complete(rgb, depth, remove=mask), frames),
         ("  and its image", lambda rgb, depth: completer.complete(rgb, depth, remove=mask).image, frames),
         ("colour alone", lambda rgb, _: completer.complete(rgb, None), frames),
@@ -54,7 +54,6 @@ def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> It
         ("obstacles", lambda *_: Navigation(completion, camera, thresholds).obstacles(), frames),
         ("free space", lambda *_: Navigation(completion, camera, thresholds).free_space(), frames),
         ("registration", lambda _, metres: register(metres, camera, camera, beside, shape), in_metres),
-        ("model in eager float32", EagerEngine(completer.model), in_metres),
         ("cv2.inpaint", lambda _, metres: inpaint(metres), in_metres),
     ]
     for name, stage, inputs in stages:

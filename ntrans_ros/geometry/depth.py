@@ -15,7 +15,9 @@ def to_metres(depth: Array, units_per_metre: float | None = None) -> Array:
     """A new float32 array: positive metres where measured, 0 where missing, and REP 117's infinities as they were.
 
     Unless `units_per_metre` says otherwise, uint16 is millimetres and floats are metres.
+    What a masked array masks is missing.
     """
+    depth = np.ma.filled(depth, 0)
     if depth.dtype.kind == "u" and depth.dtype.itemsize == 2:
         metres = depth.astype(np.float32, order="C")
         metres /= np.float32(units_per_metre or MILLIMETRES)
@@ -24,7 +26,8 @@ def to_metres(depth: Array, units_per_metre: float | None = None) -> Array:
         return metres
     if depth.dtype.kind != "f":
         raise NTransError(f"depth must be uint16 millimetres or float metres, not {depth.dtype}")
-    metres = np.fmax(depth, 0, dtype=np.float32, order="C")  # NaN and negative values become 0
+    with np.errstate(over="ignore"):
+        metres = np.fmax(depth, 0, dtype=np.float32, order="C")  # NaN and negative values become 0
     metres[depth == -np.inf] = -np.inf
     return metres / np.float32(units_per_metre) if units_per_metre else metres
 
@@ -69,11 +72,30 @@ def resize_depth(metres: Array, shape: tuple[int, int]) -> Array:
     return resized
 
 
-def check_plausible(metres: Array, remedy: str) -> None:
-    """Refuse depth whose median shows that its unit is not the one assumed."""
+def check_plausible(metres: Array, remedy: str) -> float:
+    """The median reading, or 1 if there is none.
+
+    Raises:
+        NTransError: If the median shows that the unit is not the one assumed.
+    """
     glance = metres[::8, ::8]
     readings = glance[is_measured(glance)]
     if readings.size < 100:
         readings = metres[is_measured(metres)]
-    if readings.size and not _PLAUSIBLE[0] <= (median := float(np.median(readings))) <= _PLAUSIBLE[1]:
+    median = float(np.median(readings)) if readings.size else 1.0
+    if not _PLAUSIBLE[0] <= median <= _PLAUSIBLE[1]:
         raise NTransError(f"the median depth is {median:.4g} m, outside {_PLAUSIBLE[0]}-{_PLAUSIBLE[1]} m: {remedy}")
+    return median
+
+
+def in_mid_air(metres: Array, step: float = 0.03) -> Array:
+    """Where log depth steps by over `step` from both neighbours, up on one side and down on the other.
+
+    Such a pixel hangs between two surfaces. Rows and columns count, and a neighbour with no depth does not.
+    """
+    depth = np.where(is_measured(metres), metres, np.float32("nan"))
+    beyond, hanging = depth * np.float32(np.exp(step)), np.zeros(depth.shape, bool)
+    for values, limits, found in ((depth, beyond, hanging), (depth.T, beyond.T, hanging.T)):
+        rises, falls = values[1:] > limits[:-1], values[:-1] > limits[1:]
+        found[1:-1] |= (rises[:-1] & rises[1:]) | (falls[:-1] & falls[1:])
+    return hanging

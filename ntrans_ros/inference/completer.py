@@ -1,41 +1,35 @@
-"""Colour and depth in; dense depth and its uncertainty out."""
+"""Colour and depth in; repaired, dense depth and its uncertainty out."""
 
 import copy
-import math
 import os
-import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.geometry.camera import Camera, as_camera, typical_camera
-from ntrans_ros.geometry.depth import is_measured, resize_depth, to_metres
-from ntrans_ros.geometry.limits import MIN_MEASURED_PIXELS, check_size
-from ntrans_ros.inference.colour_only import depth_from_colour
 from ntrans_ros.inference.completion import Completion
 from ntrans_ros.inference.device import choose_device
 from ntrans_ros.inference.engines import Engine
 from ntrans_ros.inference.engines.cpu import CpuEngine
-from ntrans_ros.inference.engines.cuda import checked_cuda_engine
+from ntrans_ros.inference.graphs import graphs_for
 from ntrans_ros.inference.options import DEFAULT_THREADS, Options
-from ntrans_ros.model.export import to_onnx
-from ntrans_ros.model.frame import FrameModel
-from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights
+from ntrans_ros.inference.preparation import Prepared, prepare
+from ntrans_ros.model import SHIPPED_WEIGHTS
+from ntrans_ros.model.architecture import VIEW
 from ntrans_ros.removal.background import restore_background
-from ntrans_ros.removal.hiding import hide_object
 from ntrans_ros.removal.painting import paint_out
 
 _REMOVED_SIGMA = 1.4  # behind an object no colour guides the network; calibrated on tuning frames
 
 
 class Completer:
-    """Completes depth with NTrans-Net. The first frame of each size takes about a second more."""
+    """Repairs depth with NTrans-Net. One completer can serve several threads."""
 
     def __init__(
         self,
@@ -48,18 +42,28 @@ class Completer:
         keep_measured: bool = Options.keep_measured,
         max_relative_uncertainty: float = Options.max_relative_uncertainty,
     ) -> None:
-        """`noise` is the sensor's (a, b): a + b·z² metres at z metres. Below `min_valid_fraction`, it is blind."""
+        """Load the network.
+
+        Args:
+            device: auto, cpu, cuda or cuda:N.
+            weights: A file from `ntrans train`, or None for the shipped one.
+            threads: CPU threads for one frame.
+            noise: The sensor's (a, b). A reading at z metres has a sigma of at least a + b·z² metres.
+            min_valid_fraction: With a smaller share of pixels measured, the sensor counts as blind.
+            keep_measured: Pass readings through exactly, so that only their sigma says which are doubted.
+            max_relative_uncertainty: A pixel is trusted if its sigma is a smaller share of its depth.
+
+        Raises:
+            NTransError: If an option is out of range, the device cannot be used, or the weights cannot be read.
+        """
         if not isinstance(threads, int) or not 1 <= threads <= 256:
             raise NTransError(f"threads must be a whole number from 1 to 256, not {threads}")
         self.options = Options(noise, min_valid_fraction, keep_measured, max_relative_uncertainty)
-        chosen, self.device_reason = choose_device(device)
-        self.device = str(chosen)
-        self.model = FrameModel(load_weights(Path(weights or SHIPPED_WEIGHTS))[0], noise).to(chosen)
-        self._building = threading.Lock()
-        self._engines = lru_cache(maxsize=4)(partial(_build_engine, self.model, threads))
+        self.device, self.device_reason = choose_device(device)
+        self.engine = _open_engine(Path(weights or SHIPPED_WEIGHTS), self.device, threads)
 
     def with_options(self, options: Options) -> "Completer":
-        """A completer that shares this one's network and engines. It costs nothing, and this one stays as it is."""
+        """A completer that shares this one's engine. It costs nothing, and this one stays as it is."""
         other = copy.copy(self)
         other.options = options
         return other
@@ -67,11 +71,6 @@ class Completer:
     def describe_device(self) -> str:
         """A line for the user: which device was chosen, and why."""
         return f"running on {self.device}, because {self.device_reason}"
-
-    def engine(self, shape: tuple[int, ...]) -> Engine:
-        """The fast path for frames of this height and width, or for batches of this shape."""
-        with self._building:
-            return self._engines(shape)
 
     def complete(
         self,
@@ -81,73 +80,58 @@ class Completer:
         camera: Camera | Array | tuple[float, ...] | None = None,
         remove: Array | None = None,
     ) -> Completion:
-        """Fill the holes in `depth` (uint16 millimetres or float metres), guided by `rgb` (HxWx3 uint8).
+        """Fill one frame's holes, replace its wrong readings and denoise the others.
 
-        `camera` gives the result 3D points. Under the mask `remove`, the result is the depth behind the object.
-        With None for `depth`, all of it is estimated from the colour.
+        Args:
+            rgb: HxWx3 uint8.
+            depth: uint16 millimetres or float metres, registered to `rgb`. None estimates it from the colour alone.
+            camera: The intrinsics, which give the result 3D points.
+            remove: A mask of an object. The result is then the depth behind it.
+
+        Raises:
+            NTransError: If an array has the wrong type or size, or the depth is evidently in another unit.
         """
         camera = None if camera is None else as_camera(camera)
         if depth is None:
-            return self._from_colour(np.asarray(rgb), camera, remove)
-        frame = self._prepare(rgb, depth, remove)
-        result = frame.finish(
-            self.engine(frame.metres.shape)(frame.rgb, frame.metres) if frame.usable else None, camera
-        )
+            return self._from_colour(self.prepare(rgb, np.zeros(np.shape(rgb)[:2], np.uint16), remove), camera)
+        frame = self.prepare(rgb, depth, remove)
+        result = frame.finish(frame.task and self.engine.complete([frame.task])[0], camera)
         return result if frame.hidden is None else _with_background(result, frame.rgb, frame.hidden)
 
     def complete_batch(self, pairs: Sequence[tuple[Array, Array]]) -> list[Completion]:
-        """`complete` for several pairs of one size in one pass, which is faster on a GPU."""
-        frames = [self._prepare(rgb, depth, None) for rgb, depth in pairs]
-        if len({frame.metres.shape for frame in frames}) != 1:
+        """`complete` for several pairs of colour and depth in one pass, which is faster on a GPU.
+
+        Raises:
+            NTransError: As `complete` does, or if the colour images differ in size.
+        """
+        frames = [self.prepare(rgb, depth) for rgb, depth in pairs]
+        if len({frame.raw.shape for frame in frames}) != 1:
             raise NTransError("a batch needs at least one frame, and its colour images must be of one size")
-        metres = np.stack([frame.metres for frame in frames])
-        maps = self.engine(metres.shape)(np.stack([frame.rgb for frame in frames]), metres)
-        return [frame.finish([batch[place] for batch in maps], None) for place, frame in enumerate(frames)]
+        tasks = {place: frame.task for place, frame in enumerate(frames) if frame.task}
+        maps: dict[int, list[Array]] = {}
+        for factor in {task.factor for task in tasks.values()}:  # sparse frames are reduced less
+            alike = {place: task for place, task in tasks.items() if task.factor == factor}
+            maps.update(zip(alike, self.engine.complete(list(alike.values())), strict=True))
+        return [frame.finish(maps.get(place), None) for place, frame in enumerate(frames)]
 
-    def _prepare(self, rgb: Array, depth: Array, remove: Array | None) -> "_Prepared":
-        rgb, depth = np.asarray(rgb), np.asarray(depth)
-        shape = _checked_shape(rgb, depth)
-        metres = resize_depth(to_metres(depth), shape)
-        hidden = None
-        if remove is not None:
-            rgb, metres, hidden = hide_object(np.ascontiguousarray(rgb), metres, np.asarray(remove))
-        # An enlarged depth image holds no more readings than it did before.
-        pixels = min(depth.size, metres.size)
-        answers, readings = (np.count_nonzero(mask) * pixels / metres.size for mask in (metres, is_measured(metres)))
-        blind = bool(answers < max(MIN_MEASURED_PIXELS, self.options.min_valid_fraction * pixels))
-        out_of_range = np.flatnonzero(np.isinf(metres) if depth.dtype.kind == "f" else False)
-        finite = np.where(np.isinf(metres), np.float32(0), metres) if len(out_of_range) else metres
-        usable = not blind and bool(readings >= MIN_MEASURED_PIXELS)
-        return _Prepared(np.ascontiguousarray(rgb), metres, finite, blind, usable, out_of_range, hidden, self.options)
+    def prepare(self, rgb: Array, depth: Array, remove: Array | None = None) -> Prepared:
+        """The step before the engine."""
+        return prepare(rgb, depth, remove, self.options, self.engine.architecture)
 
-    def _from_colour(self, rgb: Array, camera: Camera | None, remove: Array | None) -> Completion:
-        frame = self._prepare(rgb, np.zeros(rgb.shape[:2], np.uint16), remove)
-        depth, sigma = depth_from_colour(self.model.network, frame.rgb)
+    def _from_colour(self, frame: Prepared, camera: Camera | None) -> Completion:
+        maps = self.engine.from_colour(cv2.resize(frame.rgb, VIEW, interpolation=cv2.INTER_AREA))
+        depth, sigma = (cv2.resize(small, frame.raw.shape[::-1]) for small in maps)
         paint = None if frame.hidden is None else frame.rgb.copy
         return Completion(depth, sigma, np.ones_like(depth), frame.raw, camera, paint, options=self.options)
 
 
-class _Prepared(NamedTuple):
-    """A frame as an engine takes it."""
+def _open_engine(weights: Path, device: str, threads: int) -> Engine:
+    if device == "cpu":
+        return CpuEngine(graphs_for(weights), threads=threads)
+    from ntrans_ros.inference.engines.cuda import CudaEngine
+    from ntrans_ros.model.weights import load_weights
 
-    rgb: Array
-    raw: Array
-    metres: Array
-    """`raw` without REP 117's infinities."""
-    blind: bool
-    usable: bool
-    out_of_range: Array
-    hidden: Array | None
-    """The removed pixels."""
-    options: Options
-
-    def finish(self, maps: list[Array] | None, camera: Camera | None) -> Completion:
-        if not self.usable or maps is None:
-            maps = [np.full(self.metres.shape, value, np.float32) for value in (math.nan, math.inf, 1)]
-        completed, uncertainty, indeterminacy = maps
-        completed.flat[self.out_of_range] = self.raw.flat[self.out_of_range]
-        uncertainty.flat[self.out_of_range] = math.inf
-        return Completion(completed, uncertainty, indeterminacy, self.raw, camera, None, self.blind, self.options)
+    return CudaEngine(load_weights(weights)[0].to(device))
 
 
 def _with_background(result: Completion, smeared: Array, hidden: Array) -> Completion:
@@ -157,19 +141,3 @@ def _with_background(result: Completion, smeared: Array, hidden: Array) -> Compl
         background = restore_background(result.depth, result.uncertainty, result.measured, hidden, rays)
         result.uncertainty[hidden] *= _REMOVED_SIGMA
     return replace(result, paint=partial(paint_out, smeared, hidden, background))
-
-
-def _build_engine(model: FrameModel, threads: int, shape: tuple[int, ...]) -> Engine:
-    if next(model.parameters()).is_cuda:
-        return checked_cuda_engine(model, shape)
-    return CpuEngine(to_onnx(model, *shape[-2:], *shape[:-2]), threads=threads)
-
-
-def _checked_shape(rgb: Array, depth: Array) -> tuple[int, int]:
-    if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
-        raise NTransError(f"rgb must be HxWx3 uint8, not {rgb.dtype} of shape {rgb.shape}")
-    if depth.ndim != 2:
-        raise NTransError(f"depth must be HxW, not of shape {depth.shape}")
-    check_size("the colour image", *rgb.shape[:2])
-    check_size("the depth image", *depth.shape, smallest=(1, 1))
-    return rgb.shape[0], rgb.shape[1]

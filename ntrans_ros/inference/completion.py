@@ -9,7 +9,7 @@ import numpy as np
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.geometry.camera import Camera
-from ntrans_ros.geometry.depth import is_measured
+from ntrans_ros.geometry.depth import in_mid_air, is_measured
 from ntrans_ros.inference.options import Options
 
 _REJECTED = 0.04  # of the depth; denoising moves a reading by less
@@ -36,18 +36,19 @@ class Completion:
     @cached_property
     def measured(self) -> Array:
         """bool; where the sensor gave a reading, and `depth` holds it or its repair."""
-        return is_measured(self.raw) & np.isfinite(self.depth)
+        return np.asarray(is_measured(self.raw) & np.isfinite(self.depth))
 
     @cached_property
     def corrected(self) -> Array:
         """bool; where a reading was rejected and replaced, not merely denoised."""
         with np.errstate(invalid="ignore"):
-            return self.measured & (np.abs(self.depth - self.raw) > _REJECTED * self.depth)
+            return np.asarray(self.measured & (np.abs(self.depth - self.raw) > _REJECTED * self.depth))
 
     @cached_property
     def trusted(self) -> Array:
-        """bool; where sigma is under `max_relative_uncertainty` of the depth."""
-        return np.asarray(self.uncertainty < self.options.max_relative_uncertainty * self.depth)
+        """bool; where sigma is under `max_relative_uncertainty` of the depth, and the pixel is not in mid-air."""
+        sure = self.uncertainty < self.options.max_relative_uncertainty * self.depth
+        return np.asarray(sure & ~in_mid_air(self.depth))
 
     @cached_property
     def image(self) -> Array:

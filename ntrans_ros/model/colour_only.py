@@ -7,9 +7,6 @@ from torch.nn import functional
 from ntrans_ros.model.colour_encoder import CHANNELS
 from ntrans_ros.model.layers import Head, as_features, conv_norm, enlarge, pixel_centres, residual_blocks
 
-VIEW = (256, 192)
-"""The width and height that a whole picture is brought to."""
-
 _WIDTH = 64
 _DROPOUT = 0.1
 

@@ -12,7 +12,6 @@ from ntrans_ros.model.layers import (
     box_mean,
     channel_sum,
     enlarge,
-    is_positive,
     pixel_centres,
     pool_known,
     squash,
@@ -32,7 +31,7 @@ class Evidence(NamedTuple):
     depth: Tensor
     """Nx1xHxW; a cell's mean measurement, or 0."""
     known: Tensor
-    """Nx1xHxW; 1 where a cell holds a measurement."""
+    """Nx1xHxW; 1 where a cell holds a measurement, and less if that is doubted."""
     quadrants: Quadrants
     proposals: Tensor
     """NxPxHxW; depths that the quadrants propose."""
@@ -45,7 +44,7 @@ class Evidence(NamedTuple):
 def fine_evidence(colour: Tensor, depth: Tensor, known: Tensor) -> Evidence:
     """Evidence at stride 2: each quadrant proposes its nearest depth."""
     cells, share = pool_known(torch.cat([depth, colour], dim=1), known, 2)
-    occupied = is_positive(share)
+    occupied = (4 * share).clamp_max(1)
     quadrants = Quadrants(occupied, steepness=1.5)
     filled = quadrants.fill(cells)
     flat = filled[:, 0]
@@ -59,7 +58,7 @@ def coarse_evidence(depth: Tensor, known: Tensor) -> Evidence:
     """Evidence at stride 4: each quadrant proposes its nearest depth, and that surface continued along its slope."""
     position = pixel_centres(depth).expand(depth.shape[0], -1, -1, -1) / 4
     cells, share = pool_known(torch.cat([depth, position], dim=1), known, 4)
-    cell_depth, occupied = cells[:, :1], is_positive(share)
+    cell_depth, occupied = cells[:, :1], (16 * share).clamp_max(1)
     quadrants = Quadrants(occupied, steepness=2.2)
     filled = quadrants.fill(torch.cat([cells, _slopes(cell_depth, cells[:, 1:], share)], dim=1))
     flat, source, slope = filled[:, 0], filled[:, 1:3], filled[:, 3:]
@@ -91,10 +90,9 @@ def _closeness(quadrants: Quadrants) -> Tensor:
 def _slopes(depth: Tensor, position: Tensor, share: Tensor) -> Tensor:
     """Nx2xHxW slopes of densely measured surfaces along x and y, fading to 0 where there are none."""
     slopes = []
-    for axis, (dim, padding) in enumerate([(3, (0, 1, 0, 0)), (2, (0, 0, 0, 1))]):
+    for axis, padding in enumerate([(0, 1, 0, 0), (0, 0, 0, 1)]):
         cells = torch.cat([depth, position[:, axis : axis + 1], share], dim=1)
-        length = int(depth.shape[dim]) - 1
-        before, after = cells.narrow(dim, 0, length), cells.narrow(dim, 1, length)
+        before, after = (cells[..., :-1], cells[..., 1:]) if axis == 0 else (cells[:, :, :-1], cells[:, :, 1:])
         rise, run = (after[:, :2] - before[:, :2]).chunk(2, dim=1)
         trust = before[:, 2:] * after[:, 2:] * (1 - rise.abs() / _STEEPEST_SURFACE).clamp_min(0) ** 2
         sums = box_mean(functional.pad(torch.cat([rise, run], dim=1) * trust, padding), 5)

@@ -3,50 +3,55 @@
 import torch
 from torch import Tensor, nn
 
-from ntrans_ros.model.layers import box_mean, is_positive, repeat
+from ntrans_ros.model.cells import from_planes, normalise_colour, split, summarise
+from ntrans_ros.model.filling import fill_holes
 from ntrans_ros.model.network import NTransNet
-from ntrans_ros.model.resolution import enlarge_depth, reduce_frame, reduction_factor
-
-INPUT_NAMES = ("rgb", "depth")
-OUTPUT_NAMES = ("completed", "uncertainty", "indeterminacy")
+from ntrans_ros.model.settling import settle
 
 
 class FrameModel(nn.Module):
     """Preparation, the network, and the way back to full size."""
 
-    def __init__(self, network: NTransNet, noise: tuple[float, float]) -> None:
-        """`noise` is (a, b): a measurement at z metres has a standard deviation of a + b·z² metres."""
+    def __init__(self, network: NTransNet) -> None:
         super().__init__()
         self.network = network
-        self.noise = noise
         self.eval()
 
-    def forward(self, rgb: Tensor, depth: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """NxHxWx3 uint8 and Nx1xHxW metres (0 where missing) to depth, uncertainty and indeterminacy, each Nx1xHxW."""
-        height, width = int(depth.shape[2]), int(depth.shape[3])
-        factor = reduction_factor(height, width)
-        colour, log_depth, coverage = reduce_frame(rgb, depth, factor)
-        prediction = self.network(colour, log_depth, coverage)
+    def forward(self, rgb: Tensor, depth: Tensor, noise: Tensor, factor: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Depth, uncertainty and indeterminacy, each Nx1xHxW.
 
-        # The network is trained only where something is missing.
-        completed = torch.where(coverage > 1 - 1e-4, log_depth, prediction.log_depth)
-        filled_sigma = self.network.sigma_per_error * torch.exp(prediction.log_error + completed)
-        measured_sigma = self._measured_sigma(log_depth.exp(), prediction.measurements.deviation)
-
-        def unpadded(image: Tensor) -> Tensor:
-            return image if tuple(map(int, image.shape[2:])) == (height, width) else image[:, :, :height, :width]
-
-        # Masks multiply here because ONNX Runtime's Where is slow. A measurement plus zero is still exact.
-        measured = is_positive(depth)
-        missing = 1 - measured
-        return (
-            depth + missing * unpadded(enlarge_depth(completed, coverage, factor)).exp(),
-            measured * unpadded(repeat(measured_sigma, factor)) + missing * unpadded(repeat(filled_sigma, factor)),
-            torch.maximum(missing, unpadded(repeat(prediction.measurements.indeterminacy, factor))),
+        Args:
+            rgb: NxHxWx3 levels.
+            depth: Nx1xHxW metres, and 0 where missing.
+            noise: a and b; a reading at z metres has a standard deviation of at least a + b·z² metres.
+            factor: The side of a cell in pixels.
+        """
+        pixels = split(rgb, depth, factor)  # NxPxhxw
+        cells = summarise(pixels)  # Nx1xhxw
+        prediction = self.network(cells)
+        if prediction.rules is None:
+            completed, sigma = fill_holes(self.network, prediction, cells, pixels, noise)
+        else:
+            completed, error = settle(prediction.log_depth, prediction.rules, cells, pixels)[:2]
+            floor = (noise[0] + noise[1] * completed * completed) * pixels.known
+            sigma = torch.maximum(self.network.sigma_per_error * error, floor)
+        indeterminacy = torch.maximum(1 - pixels.known, prediction.measurements.indeterminacy)
+        height, width = depth.shape[2:]
+        first, second, third = (
+            from_planes(planes, factor)[:, :, :height, :width] for planes in (completed, sigma, indeterminacy)
         )
+        return first, second, third
 
-    def _measured_sigma(self, distance: Tensor, deviation: Tensor) -> Tensor:
-        floor, growth = self.noise
-        # Along a clean edge every pixel deviates from the local mean; only an outlier does so alone.
-        disagreement = (deviation - 1.5 * box_mean(deviation, self.network.architecture.window)).clamp_min(0)
-        return floor + distance * (growth * distance + disagreement)
+
+class ColourModel(nn.Module):
+    """Depth for a picture that has none."""
+
+    def __init__(self, network: NTransNet) -> None:
+        super().__init__()
+        self.network = network
+        self.eval()
+
+    def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor]:
+        """NxHxWx3 levels of the size VIEW to depth and its standard deviation in metres, each Nx1xH/8xW/8."""
+        log_depth, log_error = self.network.from_colour(normalise_colour(rgb.float().permute(0, 3, 1, 2)))
+        return log_depth.exp(), self.network.colour_only.sigma_per_error * (log_depth + log_error).exp()

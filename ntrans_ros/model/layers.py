@@ -21,14 +21,20 @@ def conv_norm(
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), activation if relu else nn.Identity())
 
 
+def silent_link(inputs: int, outputs: int) -> nn.Conv2d:
+    """A 1x1 convolution that starts at zero, so that adding it changes nothing until it is trained."""
+    link = nn.Conv2d(inputs, outputs, 1, bias=False)
+    nn.init.zeros_(link.weight)
+    return link
+
+
 class Residual(nn.Module):
     """A 3x3 and a 1x1 convolution, added to their input. It starts as the identity."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.mix = conv_norm(width, width, 3)
-        self.project = nn.Conv2d(width, width, 1, bias=False)
-        nn.init.zeros_(self.project.weight)
+        self.project = silent_link(width, width)
 
     def forward(self, features: Tensor) -> Tensor:
         result: Tensor = features + self.project(self.mix(features))
@@ -67,8 +73,7 @@ def channel_sum(maps: Tensor) -> Tensor:
     if not torch.onnx.is_in_onnx_export():
         return maps.sum(dim=1, keepdim=True)
     # ONNX Runtime takes a quarter of the time as a matrix product.
-    batch, channels, *rest = map(int, maps.shape)
-    return (torch.ones(1, channels) @ maps.reshape(batch, channels, -1)).view(batch, 1, *rest)
+    return (torch.ones(1, maps.shape[1]) @ maps.flatten(2)).view(-1, 1, *maps.shape[2:])
 
 
 def is_positive(image: Tensor) -> Tensor:
@@ -78,9 +83,9 @@ def is_positive(image: Tensor) -> Tensor:
 
 def spread_out(cells: Tensor) -> Tensor:
     """`pixel_shuffle` by 2, as two moves of one axis each, which ONNX Runtime does much faster."""
-    batch, channels, height, width = map(int, cells.shape)
+    height, width = cells.shape[2:]
     blocks = cells.reshape(-1, 4, height * width).transpose(1, 2).reshape(-1, width, 2, 2)
-    return blocks.transpose(1, 2).reshape(batch, channels // 4, 2 * height, 2 * width)
+    return blocks.transpose(1, 2).reshape(-1, int(cells.shape[1]) // 4, 2 * height, 2 * width)
 
 
 class Weights:
@@ -111,6 +116,18 @@ def box_mean(image: Tensor, window: int) -> Tensor:
     return functional.avg_pool2d(image, window, stride=1, padding=window // 2)
 
 
+def extend(image: Tensor) -> Tensor:
+    """One more pixel on each side, copied from the border."""
+    return functional.pad(image, (1, 1, 1, 1), mode="replicate")
+
+
+def blur(image: Tensor) -> Tensor:
+    """Mean over 3x3 pixels."""
+    wider = extend(image)
+    rows = wider[:, :, :-2] + wider[:, :, 1:-1] + wider[:, :, 2:]
+    return (rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:]) * (1 / 9)
+
+
 def dilate(image: Tensor, window: int = 3) -> Tensor:
     """Maximum over a square window."""
     return functional.max_pool2d(image, window, stride=1, padding=window // 2)
@@ -129,5 +146,5 @@ def pool_known(values: Tensor, known: Tensor, factor: int) -> tuple[Tensor, Tens
 
 def pixel_centres(like: Tensor) -> Tensor:
     """The (x, y) of every pixel's centre, as 1x2xHxW."""
-    rows, columns = (torch.arange(int(size), device=like.device) + 0.5 for size in like.shape[-2:])
+    rows, columns = (torch.arange(size, device=like.device) + 0.5 for size in like.shape[-2:])
     return torch.stack(torch.meshgrid(columns, rows, indexing="xy"))[None]

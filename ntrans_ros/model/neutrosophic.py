@@ -12,7 +12,7 @@ _OUT_OF_REACH = 1e4
 
 
 class Neutrosophic(NamedTuple):
-    """T, I and F in [0, 1], and the distance from the local mean that I is made from. All Nx1xHxW."""
+    """T, I and F in [0, 1], and the difference from the local mean that I is made from. All Nx1xHxW."""
 
     truth: Tensor
     indeterminacy: Tensor
@@ -35,8 +35,8 @@ def neutrosophic(image: Tensor, window: int, known: Tensor | None = None) -> Neu
     present = torch.ones_like(image) if known is None else known
     excluded = (1 - present) * _OUT_OF_REACH
     local_mean = box_mean(masked(image), window) / box_mean(present, window).clamp_min(1e-6)
-    deviation = masked((image - local_mean).abs())
-    truth, indeterminacy = masked(stretch(local_mean)), stretch(deviation)
+    deviation = masked(image - local_mean)
+    truth, indeterminacy = masked(stretch(local_mean)), stretch(deviation.abs())
     if known is not None:
         indeterminacy = torch.maximum(indeterminacy, 1 - known)
     return Neutrosophic(truth, indeterminacy, (1 - truth - indeterminacy).clamp_min(0), deviation)

@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ntrans_ros.model import colour_encoder
+from ntrans_ros.model import colour_encoder, doubt
 from ntrans_ros.model.architecture import STRIDE, Architecture
 from ntrans_ros.model.attention import GuidedAttention
 from ntrans_ros.model.evidence import COARSE_CHANNELS, FINE_CHANNELS, Evidence
-from ntrans_ros.model.layers import as_features, conv_norm
+from ntrans_ros.model.layers import as_features, conv_norm, silent_link
 
 PIXEL_CHANNELS = 9
 
@@ -38,25 +38,35 @@ class NeutroTR(nn.Module):
         )
         self.mix = nn.ModuleList([nn.Identity(), *(conv_norm(width, width, 3) for width in widths[1:])])
         self.depth_attention = GuidedAttention(widths[-1], architecture.heads)
+        if architecture.repair:
+            self.from_doubt = nn.ModuleList(map(silent_link, doubt.CHANNELS, widths))
+
+    def encode_colour(self, colour: Tensor, indeterminacy: Tensor) -> list[Tensor]:
+        """Features at strides 2 to 16."""
+        features: list[Tensor] = self.colour(as_features(colour))
+        if self.attends:
+            features[-1] = self.colour_attention(features[-1], functional.avg_pool2d(indeterminacy, STRIDE))
+        return features
 
     def forward(
-        self, colour: Tensor, pixels: Tensor, evidence: list[Evidence], indeterminacy: tuple[Tensor, Tensor]
+        self,
+        pixels: Tensor,
+        colour: list[Tensor],
+        evidence: list[Evidence],
+        doubts: list[Tensor],
+        indeterminacy: Tensor,
     ) -> list[Tensor]:
-        """Features at strides 2 to 16. `indeterminacy` holds the colour's map and the depth's."""
-        colour_doubt, depth_doubt = indeterminacy
-        colour_features = self.colour(as_features(colour))
-        if self.attends:
-            colour_features[-1] = self.colour_attention(
-                colour_features[-1], functional.avg_pool2d(colour_doubt, STRIDE)
-            )
+        """Features at strides 2 to 16, from the colour's and the doubt's at the same strides, if there are any."""
         features = [pixels]
-        for level, guide in enumerate(colour_features):
+        for level, guide in enumerate(colour):
             joined = self.down[level](features[-1]) + self.from_colour[level](guide)
+            if doubts:
+                joined = joined + self.from_doubt[level](doubts[level])
             if level < len(evidence):
                 joined = joined + self.from_evidence[level](evidence[level].features)
             features.append(self.mix[level](torch.relu(joined)))
         if self.attends:
             # One sure pixel speaks for its 4x4 block; a plain mean would call all of a sparse map indeterminate.
-            depth_doubt = functional.avg_pool2d(-functional.max_pool2d(-depth_doubt, 4), STRIDE // 4)
-            features[-1] = self.depth_attention(features[-1], depth_doubt)
+            indeterminacy = functional.avg_pool2d(-functional.max_pool2d(-indeterminacy, 4), STRIDE // 4)
+            features[-1] = self.depth_attention(features[-1], indeterminacy)
         return features[1:]

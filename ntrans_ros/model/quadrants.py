@@ -12,12 +12,12 @@ _LARGEST_COST = 33.0  # keeps the product of two kernels among float32's normal 
 
 
 class Quadrants:
-    """The four quadrant fills from one Nx1xHxW map of measured cells."""
+    """The four quadrant fills from one Nx1xHxW map of how far each cell's measurement counts, from 0 to 1."""
 
     def __init__(self, known: Tensor, steepness: float) -> None:
         self._known = known
-        self._vertical = torch.cat(_one_sided_kernels(int(known.shape[2]), steepness, known.device))
-        self._horizontal = _one_sided_kernels(int(known.shape[3]), steepness, known.device)
+        self._vertical = torch.cat(_one_sided_kernels(known.shape[2], steepness, known.device))
+        self._horizontal = _one_sided_kernels(known.shape[3], steepness, known.device)
         support = self._sums(known) + 1e-30
         self._normaliser = 1 / support
         self.remoteness = -torch.log(support[:, 0])

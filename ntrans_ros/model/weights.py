@@ -14,8 +14,9 @@ from ntrans_ros.errors import NTransError
 from ntrans_ros.model.architecture import Architecture
 from ntrans_ros.model.network import NTransNet
 
-FORMAT_VERSION = 1
-SHIPPED_WEIGHTS = Path(__file__).parent.parent / "weights" / "ntrans.safetensors"
+FORMAT_VERSION = 2
+# What each released format's architecture leaves unsaid.
+_IMPLIED = {"1": {"repair": False, "dense_cells": 40_000, "sparse_cells": 40_000}, "2": {}}
 
 
 def save_weights(network: NTransNet, path: Path, *, steps: int) -> None:
@@ -48,7 +49,7 @@ def load_weights(path: Path) -> tuple[NTransNet, int]:
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise NTransError(f"{path} holds weights that are not finite")
     try:
-        fields = json.loads(metadata["architecture"])
+        fields = json.loads(metadata["architecture"]) | _IMPLIED[metadata["ntrans_format"]]
         # Building a network draws random numbers, which must not disturb the caller's sequence.
         with torch.random.fork_rng(devices=[]):
             network = NTransNet(Architecture(**fields))
@@ -62,8 +63,8 @@ def _check_format(path: Path, metadata: dict[str, str]) -> None:
     version = metadata.get("ntrans_format")
     if version is None:
         raise NTransError(f"{path} does not hold ntrans weights: its metadata has no ntrans_format")
-    if version != str(FORMAT_VERSION):
-        raise NTransError(f"{path} has weights format {version}, and this release reads {FORMAT_VERSION}")
+    if version not in _IMPLIED:
+        raise NTransError(f"{path} has weights format {version}, and this release reads up to {FORMAT_VERSION}")
 
 
 def _checksum(tensors: dict[str, Tensor]) -> str:

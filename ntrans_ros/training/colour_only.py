@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from ntrans_ros.inference.colour_only import whole_view
-from ntrans_ros.model.colour_only import VIEW
-from ntrans_ros.training.samples import SceneSource, pick_scene, recolour
+from ntrans_ros.model.architecture import VIEW
+from ntrans_ros.model.cells import normalise_colour
+from ntrans_ros.training.scene import SceneSource, first_scene, pick, pick_scene, recolour
 
 _SMALLEST_SHARE = 0.8  # of a picture's sides
 
@@ -27,12 +27,16 @@ class View(NamedTuple):
 class Views(Dataset[View]):
     """View i depends only on the seed and i."""
 
-    def __init__(self, scenes: Sequence[SceneSource], seed: int) -> None:
-        self._scenes, self._seed = scenes, seed
+    def __init__(self, data_sets: Sequence[Sequence[SceneSource]], seed: int) -> None:
+        """A data set counts by the root of its size, so that a few tabletops are not lost among many rooms."""
+        self._data_sets = [
+            scenes for scenes in data_sets if _is_in_metres(scenes) for _ in range(round(len(scenes) ** 0.5))
+        ]
+        self._seed = seed
 
     def __getitem__(self, index: int) -> View:
         random = np.random.default_rng([self._seed, index])
-        rgb, depth, _ = pick_scene(self._scenes, random)
+        rgb, depth = pick_scene(pick(self._data_sets, random), random)[:2]
         share = min(1, random.uniform(_SMALLEST_SHARE, 1.1))
         sides = (share * np.array(depth.shape)).astype(int)
         top, left = random.integers(depth.shape - sides + 1)
@@ -43,5 +47,11 @@ class Views(Dataset[View]):
         if random.random() < 0.5:
             rgb, depth = cv2.flip(rgb, 1), cv2.flip(depth, 1)
         truth = torch.from_numpy(depth).float()[None]
-        colour = whole_view(recolour(rgb, random) if random.random() < 0.5 else rgb)
+        levels = torch.from_numpy(recolour(rgb, random) if random.random() < 0.5 else rgb)
+        colour = normalise_colour(levels.permute(2, 0, 1))
         return View(colour, truth.clamp_min(1e-3).log(), (truth > 0).float())
+
+
+def _is_in_metres(scenes: Sequence[SceneSource]) -> bool:
+    """Stereo pairs have only disparities."""
+    return bool(scenes) and not first_scene(scenes).is_stereo_pair()

@@ -11,6 +11,9 @@ from omegaconf.errors import OmegaConfBaseException
 from ntrans_ros.errors import NTransError
 from ntrans_ros.model.architecture import STRIDE, Architecture
 from ntrans_ros.training.losses import LossWeights
+from ntrans_ros.training.samples import Mix
+
+_SENSOR_SHARE = 0.55  # of the samples that are not sparse
 
 
 @dataclass
@@ -20,10 +23,11 @@ class TrainingConfig:
     minutes: float = 60.0
     steps: int | None = None
     start_from: str = "shipped"
-    learning_rate: float = 0.001
+    learning_rate: float = 0.0005
     batch: int = 8
-    crop: list[int] = field(default_factory=lambda: [176, 144])
-    sparse_share: float = 0.5
+    crop: list[int] = field(default_factory=lambda: [144, 112])
+    sparse_share: float = 0.3
+    sensor_share: float | None = None
     plain_share: float = 0.6
     removal_share: float = 0.25
     colour_only_share: float = 0.05
@@ -52,10 +56,19 @@ class TrainingConfig:
         for name in ("sparse_share", "plain_share", "removal_share", "colour_only_share", "validation_share"):
             if not 0 <= getattr(self, name) <= 1:
                 raise NTransError(f"{name} must be from 0 to 1, not {getattr(self, name)}")
+        if self.sensor_share is not None and not 0 <= self.sensor_share <= 1 - self.sparse_share:
+            raise NTransError(f"sensor_share must be from 0 to what sparse_share leaves, not {self.sensor_share}")
+        if not self.architecture.repair:
+            raise NTransError("architecture.repair cannot be switched off for training")
         if self.architecture != Architecture() and self.start_from != "imagenet":
             raise NTransError("weights bring their own architecture: to choose one, set start_from to imagenet")
         if len(self.crop) != 2 or any(side < 4 * STRIDE or side % STRIDE for side in self.crop):
             raise NTransError(f"crop must be [width, height], in multiples of {STRIDE} from 64 up, not {self.crop}")
+
+    def mix(self) -> Mix:
+        """The shares of each kind of sample."""
+        sensor_share = _SENSOR_SHARE * (1 - self.sparse_share) if self.sensor_share is None else self.sensor_share
+        return Mix(self.sparse_share, sensor_share, self.plain_share, self.removal_share)
 
     def share_spent(self, minutes: float, steps: float) -> float:
         """How much of the budget a run has used, from 0 to 1. The budget ends with its minutes or its steps."""

@@ -43,14 +43,6 @@ def colour_segment_holes(rgb: Array, random: Generator) -> Array:
     return cv2.resize(hidden * 255, (width, height)) > int(random.integers(40, 215))
 
 
-def shadow_holes(depth: Array, disparity_at_1m: float) -> Array:
-    """Background that a projector beside the camera cannot see. The disparity's sign picks the side."""
-    if disparity_at_1m < 0:
-        return shadow_holes(depth[:, ::-1], -disparity_at_1m)[:, ::-1]
-    seen_at = np.arange(depth.shape[1], dtype=np.float32) + disparity_at_1m / np.where(depth > 0, depth, np.inf)
-    return np.asarray(seen_at < np.maximum.accumulate(seen_at, axis=1) - 0.5)
-
-
 def edge_holes(depth: Array, random: Generator) -> Array:
     """A band along depth edges: on the far side only, or on both."""
     kernel = np.ones((random.integers(1, 8) * 2 + 1,) * 2, np.uint8)

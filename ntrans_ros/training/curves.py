@@ -12,9 +12,9 @@ def draw_curves(history: list[dict[str, float]], path: Path) -> None:
         for name in dict.fromkeys(name for record in history for name in record)
         if name not in ("steps", "minutes")
     ]
-    figure = Figure(figsize=(14, 8), layout="constrained")
+    figure = Figure(figsize=(16, 10), layout="constrained")
     for place, name in enumerate(names, start=1):
         records = [record for record in history if name in record]
-        panel = figure.add_subplot(3, 4, place, title=name, xlabel="steps")
+        panel = figure.add_subplot(len(names) // 5 + 1, 5, place, title=name, xlabel="steps")
         panel.plot([record["steps"] for record in records], [record[name] for record in records], marker=".")
     figure.savefig(path)

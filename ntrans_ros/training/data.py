@@ -13,29 +13,34 @@ from tqdm import trange
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
-from ntrans_ros.files.folders import FrameFiles, list_data_set
+from ntrans_ros.files.folders import FrameFiles, is_data_set, list_data_set
 from ntrans_ros.files.hdf5 import list_hdf5_frames, read_hdf5_frame
-from ntrans_ros.files.images import read_colour, read_depth, read_labels
-from ntrans_ros.geometry.depth import check_plausible, is_measured, resize_depth, to_metres
+from ntrans_ros.files.images import read_colour, read_labels
+from ntrans_ros.files.units import checked_metres
+from ntrans_ros.geometry.depth import is_measured, resize_depth
 from ntrans_ros.scenes.render import random_scene
-from ntrans_ros.training.samples import Scene, SceneSource
+from ntrans_ros.training.scene import Scene, SceneSource
+from ntrans_ros.training.stereo_pairs import SIDES, list_stereo_pairs, read_stereo_pair
 
 _MEMORY_FOR_FRAMES = 4e9  # bytes; further frames are read from disk each time
 _GENERATED_SIZE = (512, 384)
 
 
 class TrainingData(NamedTuple):
-    """Hole patterns come from the training frames that have only raw depth."""
+    """The frames of each data set. Hole patterns come from the training frames that have only raw depth."""
 
-    training: list[SceneSource]
-    validation: list[SceneSource]
+    training: list[list[SceneSource]]
+    validation: list[list[SceneSource]]
     hole_patterns: list[Array]
+
+    def scenes(self) -> list[SceneSource]:
+        """All the training frames."""
+        return [scene for scenes in self.training for scene in scenes]
 
 
 class _Frame(NamedTuple):
     scene: str
     load: Callable[[], Scene]
-    is_raw: bool
 
 
 def held_back_scenes(scenes: set[str], share: float) -> set[str]:
@@ -47,57 +52,66 @@ def held_back_scenes(scenes: set[str], share: float) -> set[str]:
     return {ordered[0], *(scene for scene in ordered[:-1] if rank[scene] < share)}
 
 
-def load_data(folders: Sequence[Path], validation_share: float) -> TrainingData:
+def load_data(folders: Sequence[Path], validation_share: float, depth_scale: float | None = None) -> TrainingData:
     """A frame with no truth teaches through its raw depth: measured pixels are hidden and then asked for."""
-    frames = [frame for folder in folders for frame in _find_frames(folder)]
-    held_back = held_back_scenes({frame.scene for frame in frames}, validation_share)
-    data, memory = TrainingData([], [], []), 0
-    for frame in frames:
-        source: SceneSource = frame.load
-        if memory < _MEMORY_FOR_FRAMES:
-            source = scene = frame.load()
-            memory += scene.rgb.nbytes + scene.depth.nbytes
-            if frame.is_raw and frame.scene not in held_back:
-                data.hole_patterns.append((scene.depth == 0).view(np.uint8))
-        (data.validation if frame.scene in held_back else data.training).append(source)
+    data_sets = [frames for folder in folders for frames in _find_data_sets(folder, depth_scale)]
+    held_back = held_back_scenes({frame.scene for frames in data_sets for frame in frames}, validation_share)
+    data, memory = TrainingData([[] for _ in data_sets], [[] for _ in data_sets], []), 0
+    for place, frames in enumerate(data_sets):
+        for frame in frames:
+            source: SceneSource = frame.load
+            if memory < _MEMORY_FOR_FRAMES:
+                source = scene = frame.load()
+                memory += scene.rgb.nbytes + scene.depth.nbytes
+                if not scene.is_true and frame.scene not in held_back:
+                    data.hole_patterns.append((scene.depth == 0).view(np.uint8))
+            (data.validation if frame.scene in held_back else data.training)[place].append(source)
     return data
 
 
-def generate_scenes(count: int, first_seed: int, device: torch.device) -> list[Scene]:
-    """Rendered rooms, with their instances as labels."""
-    renderings = (
-        random_scene(first_seed + index, _GENERATED_SIZE, device)
-        for index in trange(count, desc="rendering", leave=False, disable=None)
-    )
-    return [Scene(*(image.cpu().numpy() for image in (r.rgb, r.depth, r.instances.byte()))) for r in renderings]
+def generate_scenes(count: int, first_seed: int, device: torch.device, real: Sequence[SceneSource]) -> list[Scene]:
+    """Rendered rooms, with pieces of the real frames as textures, and their instances as labels."""
+    photos, scenes = [scene.rgb for scene in real if isinstance(scene, Scene)], []
+    for index in trange(count, desc="rendering", leave=False, disable=None):
+        rendering = random_scene(first_seed + index, _GENERATED_SIZE, device, photos)
+        shot = rendering.shot()
+        scenes.append(Scene(shot.rgb, shot.depth, rendering.instances.byte().cpu().numpy(), shot=shot))
+    return scenes
 
 
-def _find_frames(folder: Path) -> list[_Frame]:
-    """The frames of a data set, of each data set directly inside the folder, or of its scenes of HDF5 files."""
+def _find_data_sets(folder: Path, depth_scale: float | None) -> list[list[_Frame]]:
+    """The folder itself, or each data set directly inside it."""
     if files := list_hdf5_frames(folder):
-        return [_Frame(path.parent.name, partial(_load_hdf5, path), is_raw=False) for path in files]
-    inside = [] if (folder / "rgb").is_dir() else sorted(rgb.parent for rgb in folder.glob("*/rgb"))
-    frames = [frame for data_set in inside or [folder] for frame in list_data_set(data_set)]
-    return [_Frame(frame.scene, partial(_load_files, frame), frame.truth is None) for frame in frames]
+        return [[_Frame(path.parent.name, partial(_load_hdf5, path, depth_scale)) for path in files]]
+    if pairs := list_stereo_pairs(folder):
+        return [[_Frame(path.name, partial(read_stereo_pair, path, side)) for path in pairs for side in SIDES]]
+    inside = [] if is_data_set(folder) else sorted(filter(is_data_set, folder.glob("*")))
+    return [
+        [_Frame(frame.scene, partial(_load_files, frame)) for frame in list_data_set(data_set, depth_scale=depth_scale)]
+        for data_set in inside or [folder]
+    ]
 
 
-def _load_hdf5(path: Path) -> Scene:
-    return _as_scene(path, *read_hdf5_frame(path), None)
+def _load_hdf5(path: Path, depth_scale: float | None) -> Scene:
+    rgb, depth = read_hdf5_frame(path)
+    return Scene(rgb, _fitted(path, checked_metres(path, depth, depth_scale), rgb))
 
 
 def _load_files(frame: FrameFiles) -> Scene:
-    depth_file = frame.truth or frame.raw
-    assert depth_file is not None
-    labels = read_labels(frame.labels) if frame.labels else None
-    return _as_scene(depth_file, read_colour(frame.rgb), read_depth(depth_file), labels)
+    rgb, read = read_colour(frame.rgb), (frame.read_truth(), frame.read_raw())
+    depths = [_fitted(frame.rgb, metres, rgb) for metres in read if metres is not None]
+    labels = (
+        cv2.resize(read_labels(frame.labels), rgb.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+        if frame.labels
+        else None
+    )
+    return Scene(rgb, depths[0], labels, raw=depths[1] if len(depths) > 1 else None, is_true=frame.truth is not None)
 
 
-def _as_scene(path: Path, rgb: Array, depth: Array, labels: Array | None) -> Scene:
+def _fitted(path: Path, metres: Array, rgb: Array) -> Array:
+    """At the colour's size, and without infinities."""
     try:
-        metres = resize_depth(to_metres(depth), (rgb.shape[0], rgb.shape[1]))
-        check_plausible(metres, "save it as integer millimetres or float metres")
+        metres = resize_depth(metres, rgb.shape[:2])
     except NTransError as error:
         raise NTransError(f"{path}: {error}") from error
-    if labels is not None:
-        labels = cv2.resize(labels, metres.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    return Scene(rgb, np.where(is_measured(metres), metres, np.float32(0)), labels)
+    return np.where(is_measured(metres), metres, np.float32(0))

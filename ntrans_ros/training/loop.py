@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from statistics import fmean
@@ -15,32 +16,37 @@ from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from ntrans_ros.inference.device import choose_device
+from ntrans_ros.model import SHIPPED_WEIGHTS
+from ntrans_ros.model.architecture import Architecture
 from ntrans_ros.model.network import NTransNet
-from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights
+from ntrans_ros.model.weights import load_weights
 from ntrans_ros.training.cluster import Cluster, join_cluster
 from ntrans_ros.training.colour_only import View, Views
 from ntrans_ros.training.config import TrainingConfig
 from ntrans_ros.training.data import TrainingData, generate_scenes, load_data
 from ntrans_ros.training.pretrained import load_imagenet_weights
 from ntrans_ros.training.run_folder import RunFolder
-from ntrans_ros.training.samples import Sample, Samples
+from ntrans_ros.training.samples import Samples
+from ntrans_ros.training.simulation import Simulation
 from ntrans_ros.training.step import learner
+from ntrans_ros.training.targets import Sample
 from ntrans_ros.training.validation import Validation
 
 _WARM_UP_STEPS = 100
 _AVERAGED_STEPS = 200
+_LOGGED_SECONDS = 30
 _SAMPLES_PER_STEP = 1024  # each step owns this many sample numbers, so a later stretch repeats none
 
 
-def train(folders: Sequence[Path], out: Path, config: TrainingConfig) -> RunFolder:
+def train(folders: Sequence[Path], out: Path, config: TrainingConfig, depth_scale: float | None = None) -> RunFolder:
     """Train until the budget is spent, going on from the last checkpoint in `out` if there is one."""
     device, reason = choose_device(config.device)
     print(f"training on {device}, because {reason}", file=sys.stderr)
     torch.set_num_threads(config.threads)
     cv2.setNumThreads(1)
     torch.manual_seed(config.seed)
-    with join_cluster(device) as cluster:
-        data, run = load_data(folders, config.validation_share), RunFolder(out)
+    with join_cluster(torch.device(device)) as cluster:
+        data, run = load_data(folders, config.validation_share, depth_scale), RunFolder(out)
         if config.share_spent(run.minutes_done, run.steps_done) < 1:
             _train(data, run, config, cluster)
     return run
@@ -48,9 +54,10 @@ def train(folders: Sequence[Path], out: Path, config: TrainingConfig) -> RunFold
 
 def _train(data: TrainingData, run: RunFolder, config: TrainingConfig, cluster: Cluster) -> None:
     network, steps = load_weights(run.last) if run.history else _starting_point(config)
+    network = _with_repair(network)
     network.to(cluster.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     average = AveragedModel(network, multi_avg_fn=_update_average, use_buffers=True).eval()
-    validation = Validation(data, config.validation_samples)
+    validation = Validation(data, config)
     learn = learner(network, config, cluster)
 
     def checkpoint(minutes: float, losses: dict[str, float]) -> None:
@@ -70,7 +77,11 @@ def _train(data: TrainingData, run: RunFolder, config: TrainingConfig, cluster: 
     spent = config.share_spent(minutes, run.steps_done)
     batches = _batches(data, config, cluster, first_step)
     layout = "{l_bar}{bar}| {remaining} left{postfix}"
-    with tqdm(total=1, initial=spent, bar_format=layout, disable=cluster.rank > 0 or None) as bar:
+    # In a log, the bar is redrawn seldom and each time on a line of its own.
+    interval, layout = (0.1, layout) if sys.stderr.isatty() else (_LOGGED_SECONDS, layout + "\n")
+    with tqdm(
+        total=1, initial=spent, bar_format=layout, mininterval=interval, miniters=0, disable=cluster.rank > 0
+    ) as bar:
         while spent < 1:
             started = time.monotonic()
             schedule = min((steps - first_step + 1) / _WARM_UP_STEPS, 1 - spent)
@@ -96,23 +107,29 @@ def _starting_point(config: TrainingConfig) -> tuple[NTransNet, int]:
     return network, 0
 
 
+def _with_repair(network: NTransNet) -> NTransNet:
+    """A network that only fills holes gains the repair's parts, untrained."""
+    if network.architecture.repair:
+        return network
+    cells = {"dense_cells": Architecture.dense_cells, "sparse_cells": Architecture.sparse_cells}
+    whole = NTransNet(replace(network.architecture, repair=True, **cells))  # type: ignore[arg-type]
+    whole.load_state_dict(network.state_dict(), strict=False)
+    return whole
+
+
 def _batches(data: TrainingData, config: TrainingConfig, cluster: Cluster, first_step: int) -> Iterator[Sample | View]:
     first_number = (first_step * cluster.size + cluster.rank) * _SAMPLES_PER_STEP
-    scenes = [*data.training, *generate_scenes(config.generated_scenes, first_number, cluster.device)]
-    samples = Samples(
-        scenes,
-        data.hole_patterns,
-        crop=(config.crop[0], config.crop[1]),
-        sparse_share=config.sparse_share,
-        plain_share=config.plain_share,
-        removal_share=config.removal_share,
-        seed=config.seed,
-    )
+    rendered = generate_scenes(config.generated_scenes, first_number, cluster.device, data.scenes())
+    simulation = Simulation([*data.training, rendered], config.seed)
+    crop = config.crop[0], config.crop[1]
+    # Rendered rooms teach faults and edges, but not what real things look like, so only a few have holes to fill.
+    scenes = [*data.scenes(), *rendered[: len(data.scenes()) // 8]]
+    samples = Samples(scenes, data.hole_patterns, simulation, crop=crop, mix=config.mix(), seed=config.seed)
     numbers = range(first_number + cluster.rank, sys.maxsize, cluster.size)
     pinned = cluster.device.type == "cuda"
     crops, views = (
         iter(DataLoader(source, config.batch, sampler=numbers, num_workers=config.workers, pin_memory=pinned))
-        for source in (samples, Views(scenes, config.seed))
+        for source in (samples, Views([*data.training, rendered[:50]], config.seed))
     )
     share = config.colour_only_share
     # Every process takes the same kind at a step.

@@ -1,5 +1,6 @@
 """The training objective. Every loss is a mean per frame, then over frames, as the scores are."""
 
+import math
 from dataclasses import dataclass
 
 import torch
@@ -7,12 +8,16 @@ from torch import Tensor
 from torch.nn import functional
 
 from ntrans_ros.model.decoder import Bins
-from ntrans_ros.model.layers import dilate, erode, pool_known
+from ntrans_ros.model.layers import box_mean, dilate, erode, is_positive, pool_known
 from ntrans_ros.model.network import Prediction
+from ntrans_ros.model.settling import density, settle
+from ntrans_ros.training.targets import Sample
 
 _ALPHA = 0.75
 _GAMMA = 2
 _TEXTURE = 0.02  # a morphological gradient of log depth below this is slope or noise, not an edge
+_FINE = 0.002  # of the depth
+_LEAST_HOLES = 0.35  # of a frame
 
 
 @dataclass
@@ -24,6 +29,10 @@ class LossWeights:
     ordinal: float = 0.001
     edge: float = 0.1
     uncertainty: float = 0.004
+    doubt: float = 0.25
+    choices: float = 0.3
+    slope: float = 3.0
+    fine: float = 0.003
 
 
 def frame_means(values: Tensor, weight: Tensor) -> Tensor:
@@ -50,15 +59,26 @@ def edge_loss(log_depth: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
     return frame_means(difference, weight * (1 - dilate(truth.isnan().float()))).mean()
 
 
-def depth_loss(log_depth: Tensor, truth: Tensor, weight: Tensor, rmse_weight: float = 1.0) -> Tensor:
-    """Relative error, plus RMSE over the mean depth to the extent that the frame is empty.
+def depth_loss(log_depth: Tensor, truth: Tensor, weight: Tensor, rmse_weight: Tensor | float = 1.0) -> Tensor:
+    """Relative error, plus RMSE over the mean depth by each frame's `rmse_weight`.
 
     In a hole the median of the possibilities keeps edges sharp; between scattered points the mean is safer.
     """
     depth, true_depth = log_depth.exp(), truth.exp()
     rmse = (frame_means((depth - true_depth).square(), weight) + 1e-8).sqrt()
-    relative_rmse = rmse_weight * rmse / frame_means(true_depth, weight).clamp_min(0.1)
-    return (frame_means((log_depth - truth).abs(), weight) + weight.mean(dim=(1, 2, 3)) * relative_rmse).mean()
+    relative_rmse = rmse / frame_means(true_depth, weight).clamp_min(0.1)
+    return (frame_means((log_depth - truth).abs(), weight) + rmse_weight * relative_rmse).mean()
+
+
+def slope_loss(log_depth: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
+    """The error of the slopes on smooth surfaces, which is the error of their normals."""
+    total = log_depth.new_zeros(())
+    for axis in (2, 3):
+        true_slope = truth.diff(dim=axis)
+        smooth = (true_slope.abs() < _TEXTURE) * weight.narrow(axis, 1, true_slope.shape[axis])
+        error = (log_depth.diff(dim=axis) - true_slope.nan_to_num()).abs().clamp_max(_TEXTURE)
+        total = total + (error * smooth).mean()
+    return total
 
 
 def laplace_loss(log_error: Tensor, error: Tensor, weight: Tensor) -> Tensor:
@@ -66,22 +86,73 @@ def laplace_loss(log_error: Tensor, error: Tensor, weight: Tensor) -> Tensor:
     return frame_means(error.detach().abs() * torch.exp(-log_error) + log_error, weight).mean()
 
 
-def training_losses(prediction: Prediction, truth: Tensor, weight: Tensor, shares: LossWeights) -> dict[str, Tensor]:
-    """The objective's weighted terms. `truth` is log depth, NaN where unknown; `weight` marks what was hidden."""
-    truth = truth - prediction.level
+def coverage_loss(log_error: Tensor, error: Tensor, weight: Tensor) -> Tensor:
+    """A pinball loss that asks for 95% of the errors within three expected errors, as a Laplace distribution has."""
+    excess = torch.log(error.detach().abs() + 1e-4) - log_error - math.log(3)
+    return frame_means(torch.maximum(0.95 * excess, -0.05 * excess), weight).mean()
+
+
+def training_losses(prediction: Prediction, sample: Sample, shares: LossWeights) -> dict[str, Tensor]:
+    """The objective's weighted terms."""
+    softness = 1 - density(sample.cells).flatten()
+    terms = _cell_losses(prediction, sample, shares.rmse * softness)
+    terms |= _pixel_losses(prediction, sample, shares.rmse * softness, 1 - softness)
+    return {name: getattr(shares, name, 1) * term for name, term in terms.items()}
+
+
+def _cell_losses(prediction: Prediction, sample: Sample, rmse_weight: Tensor) -> dict[str, Tensor]:
+    truth, weight = sample.cell_truth - prediction.level, sample.cell_weight
     log_depth, plain_truth = prediction.log_depth - prediction.level, truth.nan_to_num()
-    coarse = ordinal = truth.new_zeros(())
+    coarse, ordinal = 2 * depth_loss(log_depth, plain_truth, weight, rmse_weight), truth.new_zeros(())
     for stage in prediction.stages:
         stage_truth, stage_weight = pool_known(plain_truth, weight, truth.shape[2] // stage.depth.shape[2])
-        coarse = coarse + depth_loss(stage.depth, stage_truth, stage_weight, shares.rmse)
+        coarse = coarse + depth_loss(stage.depth, stage_truth, stage_weight, rmse_weight)
         if stage.bins is not None:
             ordinal = ordinal + _bins_loss(stage.bins, stage_truth, stage_weight)
+    assert prediction.soundness is not None
+    entropy = functional.binary_cross_entropy_with_logits(
+        prediction.soundness, sample.soundness.nan_to_num(), reduction="none"
+    )
+    # A lone reading speaks for all the hole around it.
+    reach = 1 / (box_mean(sample.cells.coverage, 5) + 0.15)
     return {
-        "depth": depth_loss(log_depth, plain_truth, weight, shares.rmse),
-        "coarse": shares.coarse * coarse,
-        "ordinal": shares.ordinal * ordinal,
-        "edge": shares.edge * edge_loss(log_depth, truth, weight),
-        "uncertainty": shares.uncertainty * laplace_loss(prediction.log_error, log_depth - plain_truth, weight),
+        "coarse": coarse,
+        "ordinal": ordinal,
+        "edge": edge_loss(log_depth, truth, weight),
+        "slope": slope_loss(log_depth, truth, sample.cells.coverage),
+        "doubt": frame_means(entropy, reach * ~sample.soundness.isnan()).mean(),
+    }
+
+
+def _pixel_losses(prediction: Prediction, sample: Sample, rmse_weight: Tensor, sharpness: Tensor) -> dict[str, Tensor]:
+    assert prediction.rules is not None
+    pixels, known = sample.pixels, is_positive(sample.truth)
+    settled = settle(prediction.log_depth, prediction.rules, sample.cells, pixels)
+    truth = torch.where(sample.truth > 0, sample.truth, settled.depth.detach())
+    error = torch.log(settled.depth / truth)
+    # A frame counts by its holes, as its score does; its readings add to that.
+    holes = (known * (1 - pixels.known)).mean(dim=(1, 2, 3), keepdim=True)
+    weight = known / holes.clamp_min(_LEAST_HOLES)
+
+    def choice(logit: Tensor, first: Tensor, second: Tensor) -> Tensor:
+        """Cross-entropy for taking the second, weighted by what hangs on it."""
+        gain = (torch.log(first / truth).abs() - torch.log(second / truth).abs()).detach().clamp(-0.5, 0.5)
+        return gain.abs() * functional.softplus(-gain.sign() * logit)
+
+    reading = torch.where(pixels.depth > 0, pixels.depth, settled.surface)
+    choices = choice(settled.side, settled.near, settled.far) + choice(settled.keep, settled.surface, reading)
+    rmse = (frame_means((settled.depth - truth).square(), known) + 1e-8).sqrt() / frame_means(truth, known).clamp_min(
+        0.1
+    )
+    # A concave term makes small errors count, and prefers one side of an edge to the air between.
+    concave = (torch.log1p(error.abs() / _FINE) * weight).mean(dim=(1, 2, 3))
+    log_error = torch.log(settled.error / settled.depth.detach())
+    evenly = known * (1 + 2 * (1 - pixels.known))
+    return {
+        "depth": (error.abs() * weight).mean() + (rmse_weight * rmse).mean(),
+        "fine": (sharpness * concave).mean(),
+        "choices": (choices * weight).mean(),
+        "uncertainty": laplace_loss(log_error, error, evenly) + 8 * coverage_loss(log_error, error, evenly),
     }
 
 

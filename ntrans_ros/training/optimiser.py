@@ -7,6 +7,7 @@ from ntrans_ros.model.layers import Head
 from ntrans_ros.model.network import NTransNet
 
 _PRETRAINED_RATE = 0.15
+_REPAIR_RATE = 5.0  # these parts are small, and younger than the rest
 _WEIGHT_DECAY = 0.05
 
 
@@ -14,17 +15,18 @@ class Optimiser:
     """Updates a network. torch.optim.Muon takes no convolutions, and older torch releases lack it."""
 
     def __init__(self, network: NTransNet) -> None:
-        pretrained = set(network.encoder.colour.parameters())
+        self._rates: dict[Tensor, float] = dict.fromkeys(network.parameters(), 1.0)
+        self._rates |= dict.fromkeys(network.encoder.colour.parameters(), _PRETRAINED_RATE)
+        self._rates |= dict.fromkeys([*network.doubt.parameters(), *network.polish.parameters()], _REPAIR_RATE)
         self._momenta: dict[Tensor, Tensor] = {
             layer.weight: torch.zeros_like(layer.weight)
             for layer in network.modules()
             if isinstance(layer, nn.Conv2d) and layer.groups == 1 and not isinstance(layer, Head)
         }
-        self._rates = {weight: _PRETRAINED_RATE if weight in pretrained else 1.0 for weight in self._momenta}
         others = [parameter for parameter in network.parameters() if parameter not in self._momenta]
         groups = [
-            {"params": [parameter for parameter in others if parameter not in pretrained], "rate": 1.0},
-            {"params": [parameter for parameter in others if parameter in pretrained], "rate": _PRETRAINED_RATE},
+            {"params": [parameter for parameter in others if self._rates[parameter] == rate], "rate": rate}
+            for rate in (1.0, _PRETRAINED_RATE, _REPAIR_RATE)
         ]
         self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.0, foreach=True)
 

@@ -1,6 +1,7 @@
 """What a training run keeps on disk, so that it can go on after a kill."""
 
 import json
+import math
 from pathlib import Path
 
 from ntrans_ros.errors import NTransError
@@ -50,5 +51,5 @@ class RunFolder:
 
 
 def _badness(record: Record) -> tuple[float, float]:
-    # A product weighs a share gained on either task equally. Colour alone only breaks a tie.
-    return record["sparse_rmse"] * record["holes_rel"], record["colour_only_rel"]
+    # A product weighs a share gained on any task equally. Colour alone only breaks a tie.
+    return record["sparse_rmse"] * record["holes_rel"] * record.get("repair_rel", math.inf), record["colour_only_rel"]

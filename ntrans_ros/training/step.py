@@ -12,7 +12,7 @@ from ntrans_ros.training.colour_only import View
 from ntrans_ros.training.config import TrainingConfig
 from ntrans_ros.training.losses import colour_only_loss, training_losses
 from ntrans_ros.training.optimiser import Optimiser
-from ntrans_ros.training.samples import Sample
+from ntrans_ros.training.targets import Sample, on_device
 
 _LARGEST_GRADIENT = 0.5
 
@@ -33,14 +33,14 @@ def learner(
 
     def losses_of(batch: Sample) -> dict[str, Tensor]:
         with torch.autocast(device.type, dtype=torch.bfloat16, enabled=half_precision):
-            prediction = network(batch.colour, batch.log_depth, batch.coverage)
-        return training_losses(prediction, batch.truth, batch.weight, config.losses)
+            prediction = network(batch.cells)
+        return training_losses(prediction, batch, config.losses)
 
     compiled = torch.compile(losses_of, dynamic=False) if config.compile else losses_of
 
     def learn(batch: Sample | View, learning_rate: float) -> dict[str, float]:
-        tensors = (tensor.to(device, non_blocking=True) for tensor in batch)
-        losses = colour_only_losses(View(*tensors)) if isinstance(batch, View) else compiled(Sample(*tensors))
+        batch = on_device(batch, device)
+        losses = colour_only_losses(batch) if isinstance(batch, View) else compiled(batch)
         terms = torch.stack(list(losses.values()))
         network.zero_grad()
         torch.autograd.backward(terms.sum())

@@ -4,13 +4,14 @@ import shutil
 import sys
 from statistics import fmean
 
+import numpy as np
+import onnx
 import pytest
-from numpy.testing import assert_array_equal
 
 from ntrans_ros.files.images import read_colour
 from ntrans_ros.files.saving import check_replaceable
 from ntrans_ros.geometry.depth import to_metres
-from ntrans_ros.inference.engines.cpu import CpuEngine
+from ntrans_ros.inference.engines.cpu import open_session
 
 
 @pytest.mark.parametrize("with_ros", [True, False])
@@ -30,8 +31,10 @@ def test_demo(ntrans, tmp_path, monkeypatch, with_ros):
 def test_export(ntrans, refused, tmp_path, completer, small):
     out = tmp_path / "model.onnx"
     assert ntrans("export", "-o", out, "--size", "160x120")[0] == 0
-    depth = CpuEngine(out.read_bytes(), threads=2)(small[0], to_metres(small[1]))[0]
-    assert_array_equal(depth, completer.complete(*small).depth)
+    depth = open_session(out, 2).run(["completed"], {"rgb": small[0][None], "depth": to_metres(small[1])[None, None]})
+    assert np.abs(depth[0][0, 0] / completer.complete(*small).depth - 1).mean() < 0.005
+    readers = {node.op_type for node in onnx.load(out).graph.node if "rgb" in node.input}
+    assert readers == {"Cast"}  # all that TensorRT does with uint8
     assert "--overwrite" in refused("export", "-o", out)
     check_replaceable([out], overwrite=True)
     out.write_text("mine")

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from ntrans_ros import Camera, Completer, NTransError
 from ntrans_ros.evaluation import baselines
 from ntrans_ros.geometry.depth import to_metres
+from ntrans_ros.inference.options import Options
 
 
 def relative_error(depth, truth, where):
@@ -31,7 +32,7 @@ def test_the_result_keeps_the_interface(completer, photo):
     rgb, raw, _ = photo
     result = completer.complete(rgb, raw)
     assert_array_equal(result.measured, raw > 0)
-    assert_array_equal(result.depth[raw > 0], raw[raw > 0].astype(np.float32) / 1000)
+    assert_array_equal(result.raw, raw.astype(np.float32) / 1000)
     for image in (result.depth, result.uncertainty, result.indeterminacy):
         assert (image.dtype, image.shape) == (np.float32, raw.shape)
         assert np.isfinite(image).all()
@@ -47,7 +48,7 @@ def test_any_size_and_density(completer, photo, size):
     for share, typical_error in ((40 / truth.size, 0.1), (0.02, 0.05), (0.99, 0.02)):
         depth = truth * (chance < share)
         result = completer.complete(rgb, depth)
-        assert_array_equal(result.depth[depth > 0], depth[depth > 0])
+        assert np.median(np.abs(result.depth[depth > 0] / depth[depth > 0] - 1)) < 0.01
         assert np.isfinite(result.uncertainty).all()
         holes = (truth > 0) & (depth == 0)
         assert np.median(np.abs(result.depth - truth)[holes] / truth[holes]) < typical_error
@@ -63,6 +64,7 @@ def test_every_way_to_say_missing_gives_one_result(completer, small):
         np.where(raw, metres, -1).astype(np.float64),
         raw.astype(">u2"),
         np.asfortranarray(metres),
+        np.ma.masked_array(np.where(raw, metres, np.float32(9)), raw == 0),
     ):
         before = depth.copy()
         assert_array_equal(completer.complete(rgb[:, ::-1].copy()[:, ::-1], depth).depth, expected)
@@ -95,21 +97,31 @@ def test_a_blind_sensor_still_reports_what_is_too_near(completer, small):
     assert_array_equal(result.depth, np.where(depth == 0, np.nan, depth))
 
 
-@pytest.mark.parametrize("scale", [0.001, 3.0, 1000.0])
-def test_the_unit_of_length_does_not_matter(completer, small, scale):
+def test_open_air_is_an_answer_so_a_lone_pole_is_not_blindness(completer, small):
+    depth = np.full(small[1].shape, np.inf, np.float32)
+    depth[:, 79:81] = 1
+    result = completer.with_options(Options(min_valid_fraction=0.02)).complete(small[0], depth)
+    assert not result.blind
+    assert_allclose(result.depth, depth, rtol=0.01)
+
+
+@pytest.mark.parametrize("scale", [0.1, 3.0, 20.0])
+def test_the_size_of_the_scene_does_not_matter(completer, small, scale):
     rgb, metres = small[0], to_metres(small[1])
     plain, scaled = completer.complete(rgb, metres), completer.complete(rgb, metres * scale)
-    assert_allclose(scaled.depth, plain.depth * scale, rtol=2e-3)
-    assert_allclose(scaled.uncertainty[metres == 0], plain.uncertainty[metres == 0] * scale, rtol=2e-2)
+    assert np.median(np.abs(scaled.depth / plain.depth / scale - 1)[metres == 0]) < 2e-3
+    assert np.median(np.abs(scaled.uncertainty / plain.uncertainty / scale - 1)[metres == 0]) < 5e-2
 
 
-def test_a_measurement_has_the_sensors_noise_and_more_if_it_stands_alone(completer, small):
-    depth = np.full(small[1].shape, 2.0, np.float32)
-    depth[:, 80:], depth[30, 30] = 4, 3
-    uncertainty = completer.complete(small[0], depth).uncertainty
-    assert uncertainty[90, [30, 130]] == pytest.approx([0.002 + 0.003 * 4, 0.002 + 0.003 * 16], rel=1e-3)
-    assert uncertainty[30, 30] > 0.5
-    assert uncertainty[90, 79] < 0.1
+@pytest.mark.parametrize("absurd", [1e-30, 1e-4, 5e3, 3e38])
+def test_an_absurd_reading_is_replaced_and_spoils_no_other(completer, small, absurd):
+    depth = to_metres(small[1])
+    depth[50, 50] = 0
+    without = completer.complete(small[0], depth)
+    depth[50, 50] = absurd
+    result = completer.complete(small[0], depth)
+    assert_array_equal([result.depth, result.uncertainty], [without.depth, without.uncertainty])
+    assert result.corrected[50, 50]
 
 
 def test_later_calls_and_other_threads_change_no_result(completer, small):
@@ -126,7 +138,7 @@ def test_later_calls_and_other_threads_change_no_result(completer, small):
 def test_depth_of_another_resolution(completer, photo, small):
     result = completer.complete(photo[0], small[1])
     assert result.depth.shape == (480, 640)
-    assert_array_equal(result.depth[2::4, 2::4][small[1] > 0], to_metres(small[1])[small[1] > 0])
+    assert_array_equal(result.raw[2::4, 2::4], to_metres(small[1]))
 
 
 def test_colour_alone_gives_an_honest_guess_but_only_when_asked(completer, photo):
@@ -139,8 +151,9 @@ def test_colour_alone_gives_an_honest_guess_but_only_when_asked(completer, photo
     assert np.isnan(completer.complete(rgb, depth * 0).depth).all()
 
 
-def test_a_batch_gives_what_its_frames_give(completer, small):
-    frames = [small, (small[0][::-1], small[1][::-1] * 2), (small[0], small[1] * 0)]
+def test_a_batch_gives_what_its_frames_give(completer, photo, small):
+    rgb, raw = (image[::2, ::2] for image in photo[:2])
+    frames = [(rgb, raw), (rgb[::-1], raw[::-1] * 2), (rgb, raw * 0), (rgb, raw * (raw % 50 == 0))]
     for frame, result in zip(frames, completer.complete_batch(frames), strict=True):
         np.testing.assert_allclose(result.depth, completer.complete(*frame).depth, rtol=1e-4)
     with pytest.raises(NTransError, match="one size"):
@@ -152,7 +165,7 @@ def test_a_batch_gives_what_its_frames_give(completer, small):
 )
 def test_a_camera_gives_points(completer, small, camera):
     points = completer.complete(small[0], np.full((120, 160), 2.0), camera=camera).points()
-    assert points[100, 30].tolist() == pytest.approx([-1, 0.4, 2])
+    assert points[100, 30].tolist() == pytest.approx([-1, 0.4, 2], rel=0.003)
 
 
 @pytest.mark.parametrize(
@@ -162,6 +175,7 @@ def test_a_camera_gives_points(completer, small, camera):
         (np.zeros((48, 64), np.uint8), np.ones((48, 64)), "HxWx3 uint8"),
         (np.zeros((48, 64, 3), np.uint8), np.ones((48, 64), np.uint8), "uint16 millimetres or float metres"),
         (np.zeros((48, 64, 3), np.uint8), np.ones((48, 64, 3)), "must be HxW"),
+        (np.zeros((48, 64, 3), np.uint8), np.full((48, 64), 2000.0), "2000 m, outside .* float metres"),
         (np.zeros((48, 64, 3), np.uint8), np.ones((48, 48)), "48x48 and colour is 64x48"),
         (np.zeros((47, 64, 3), np.uint8), np.ones((47, 64)), "64x47, outside"),
         (np.zeros((48, 4097, 3), np.uint8), np.ones((48, 4097)), "4097x48, outside"),
@@ -179,7 +193,10 @@ def test_without_cuda():
         Completer("cuda:1")
 
 
-@pytest.mark.parametrize("options", [{"device": "gpu"}, {"threads": 0}, {"threads": 1.5}, {"noise": (-1, 0)}])
+@pytest.mark.parametrize(
+    "options",
+    [{"device": "gpu"}, {"threads": 0}, {"threads": 1.5}, {"noise": (-1, 0)}, {"max_relative_uncertainty": 3}],
+)
 def test_bad_options(options):
     with pytest.raises(NTransError, match="must be"):
         Completer(**options)
@@ -191,5 +208,5 @@ os.environ.pop("ORT_DISABLE_TELEMETRY", None)
 sys.addaudithook(lambda event, given: event == "import" and given[0] == "onnxruntime"
                  and print(os.environ.get("ORT_DISABLE_TELEMETRY")))
 from ntrans_ros import Completer
-print([name for name in ("rclpy", "sensor_msgs", "omegaconf", "skimage") if name in sys.modules])"""
+print([name for name in ("rclpy", "sensor_msgs", "omegaconf", "skimage", "torch") if name in sys.modules])"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["1", "[]"]

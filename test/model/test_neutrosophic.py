@@ -21,7 +21,7 @@ def test_by_hand():
 def test_a_hole_enters_no_mean_and_is_fully_indeterminate():
     # Local means 3, 3, -, 8, 8; deviations 1, 1, -, 0, 0.
     truth, indeterminacy, falsity, deviation = neutrosophic(row(2, 4, 99, 8, 8), 3, known=row(1, 1, 0, 1, 1))
-    torch.testing.assert_close(deviation, row(1, 1, 0, 0, 0))
+    torch.testing.assert_close(deviation, row(-1, 1, 0, 0, 0))
     torch.testing.assert_close(truth, row(0, 0, 0, 1, 1))
     torch.testing.assert_close(indeterminacy, row(1, 1, 1, 0, 0))
     torch.testing.assert_close(falsity, row(0, 0, 0, 0, 0))

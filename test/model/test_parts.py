@@ -5,7 +5,6 @@ from ntrans_ros.model.attention import GuidedAttention
 from ntrans_ros.model.evidence import coarse_evidence
 from ntrans_ros.model.layers import Weights, pixel_centres, spread_out
 from ntrans_ros.model.quadrants import Quadrants
-from ntrans_ros.model.resolution import enlarge_depth, reduce_depth, reduction_factor
 
 
 def test_attention_bias_by_hand():
@@ -55,21 +54,3 @@ def test_spread_out_is_pixel_shuffle():
 def test_weights_are_a_softmax():
     weights = Weights(torch.tensor([1.0, 3.0]).log().view(1, 2, 1, 1))
     assert weights.mean(torch.tensor([4.0, 8.0]).view(1, 2, 1, 1)).item() == pytest.approx(7)
-
-
-def test_holes_do_not_dilute_a_reduced_pixel():
-    log_depth, coverage = reduce_depth(torch.tensor([[2.0, 0, 0, 0], [4, 0, 0, 0]])[None, None], 2)
-    assert log_depth.exp().flatten().tolist() == pytest.approx([3, 1])
-    assert coverage.flatten().tolist() == [0.5, 0]
-
-
-def test_enlarging_follows_slopes_and_leaves_no_pixel_in_mid_air():
-    depth = torch.tensor([0, 0.008, 0.016, 0.024, 0.024, 1, 1]).view(1, 1, 1, 7)
-    enlarged = enlarge_depth(depth, torch.ones_like(depth), 3)[0, 0, 0]
-    assert enlarged[1:8].tolist() == pytest.approx([0.008 * third / 3 for third in range(7)], abs=1e-6)
-    assert ((enlarged < 0.03) | (enlarged > 0.98)).all()
-
-
-@pytest.mark.parametrize(("size", "factor"), [((48, 64), 1), ((240, 320), 1), ((480, 640), 3), ((720, 1280), 5)])
-def test_reduction_factor(size, factor):
-    assert reduction_factor(*size) == factor

@@ -1,12 +1,17 @@
+import subprocess
+from pathlib import Path
+
+import numpy as np
 import pytest
 import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from ntrans_ros import Completer, NTransError
+from ntrans_ros.model import SHIPPED_WEIGHTS
 from ntrans_ros.model.architecture import Architecture
 from ntrans_ros.model.network import NTransNet
-from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights, save_weights
+from ntrans_ros.model.weights import load_weights, save_weights
 
 
 @pytest.fixture
@@ -20,11 +25,26 @@ def test_the_shipped_weights_are_small_and_trained():
 
 
 def test_a_file_carries_its_architecture(path):
-    network = NTransNet(Architecture(widths=(8, 16, 16, 24), bins=20))
+    network = NTransNet(Architecture(widths=(8, 16, 16, 24), bins=20, dense_cells=5000))
     save_weights(network, path, steps=7)
     loaded, steps = load_weights(path)
     assert (loaded.architecture, steps) == (network.architecture, 7)
     torch.testing.assert_close(loaded.state_dict(), network.state_dict())
+
+
+def test_format_1_gives_what_it_gave(path, photo):
+    """format_1.npy holds every 13th row and column of the three maps that the first release gave for the photo."""
+    here = Path(__file__).parent
+    released = subprocess.run(
+        ["git", "show", "393a984:ntrans_ros/weights/ntrans.safetensors"], cwd=here, capture_output=True
+    )
+    if released.returncode:
+        pytest.skip("the released weights are in the repository's history, which is not here")
+    path.write_bytes(released.stdout)
+    result = Completer("cpu", weights=path).complete(*photo[:2])
+    maps = np.stack([result.depth, result.uncertainty, result.indeterminacy])
+    np.testing.assert_allclose(maps[:, ::13, ::13], np.load(here / "format_1.npy"), rtol=1e-3, atol=1e-5)
+    assert not result.corrected.any()
 
 
 def test_loading_leaves_the_random_sequence_alone():

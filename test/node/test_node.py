@@ -251,8 +251,8 @@ def reliabilities(probe, topic):
 def test_qos_overrides_and_an_exception_in_inference(running, small, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text("""import os
 from ntrans_ros.inference.engines.cpu import CpuEngine
-run = CpuEngine.__call__
-CpuEngine.__call__ = lambda self, rgb, depth: run(self, rgb, depth) if rgb.any() else 1 / 0
+run = CpuEngine.complete
+CpuEngine.complete = lambda self, tasks: run(self, tasks) if tasks[0].rgb.any() else 1 / 0
 """)
     monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{os.environ.get('PYTHONPATH', '')}")
     overrides = {

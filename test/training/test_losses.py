@@ -3,7 +3,15 @@ import math
 import pytest
 import torch
 
-from ntrans_ros.training.losses import depth_loss, edge_loss, laplace_loss, morphological_edges, ordinal_focal_loss
+from ntrans_ros.training.losses import (
+    coverage_loss,
+    depth_loss,
+    edge_loss,
+    laplace_loss,
+    morphological_edges,
+    ordinal_focal_loss,
+    slope_loss,
+)
 
 
 def row(*values):
@@ -33,7 +41,7 @@ def test_the_rim_of_unknown_truth_is_no_edge():
 
 def test_depth_loss_by_hand():
     # One of two pixels is hidden; it is 2 m away and predicted at 3 m.
-    loss = depth_loss(row(3, 9).log(), row(2, 1).log(), row(1, 0))
+    loss = depth_loss(row(3, 9).log(), row(2, 1).log(), row(1, 0), 0.5)
     assert loss.item() == pytest.approx(math.log(1.5) + 0.5 * 1 / 2)
 
 
@@ -43,3 +51,16 @@ def test_laplace_loss_by_hand_and_it_leaves_the_depth_alone():
     loss.backward()
     assert loss.item() == pytest.approx(2 + math.log(0.1))
     assert error.grad is None
+
+
+def test_slope_loss_counts_a_tilt_but_neither_an_offset_nor_a_true_edge():
+    truth, weight = row(0, 0, 0, 1).expand(1, 1, 2, 4), torch.ones(1, 1, 2, 4)
+    assert slope_loss(truth * 2 + 5, truth, weight).item() == 0
+    assert slope_loss(truth + row(0, 0.003, 0.006, 0.009), truth, weight).item() == pytest.approx(0.002)
+
+
+def test_coverage_loss_is_least_where_three_expected_errors_cover_95_percent():
+    error = torch.linspace(0, 1, 1001).view(1, 1, 1, -1)
+    candidates = torch.linspace(0.5, 1.2, 71)
+    losses = torch.stack([coverage_loss((bound / 3).log(), error, torch.ones_like(error)) for bound in candidates])
+    assert candidates[losses.argmin()].item() == pytest.approx(0.95, abs=0.011)

@@ -1,26 +1,24 @@
+import cv2
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ntrans_ros.scenes.sensors.stereo import match_pair
 from ntrans_ros.training import corruptions
 from ntrans_ros.training.colour_only import Views
 from ntrans_ros.training.data import held_back_scenes
-from ntrans_ros.training.samples import Samples, Scene
+from ntrans_ros.training.samples import Mix, Samples
+from ntrans_ros.training.scene import Scene
+from ntrans_ros.training.simulation import Simulation
+from ntrans_ros.training.stereo_pairs import SIDES, list_stereo_pairs, read_stereo_pair
+from ntrans_ros.training.targets import to_sample
 
 
 @pytest.fixture
 def random():
     return np.random.default_rng(0)
-
-
-def test_a_shadow_falls_on_the_background_beside_an_object():
-    depth = np.full((1, 40), 4, np.float32)
-    depth[0, 10:20] = 2
-    # The disparities are 12 and 6 pixels, and the pixel that is seen just at the edge stays.
-    assert np.flatnonzero(corruptions.shadow_holes(depth, 24)).tolist() == [20, 21, 22, 23, 24]
-    assert np.flatnonzero(corruptions.shadow_holes(depth, -24)).tolist() == [5, 6, 7, 8, 9]
 
 
 def test_highlights_and_black_are_hidden_but_a_white_wall_is_not():
@@ -40,17 +38,52 @@ def test_the_papers_shares(random):
     assert 0.045 < np.mean(corruptions.with_outliers(depth, random) != depth) < 0.1
 
 
+def samples_of(scene, patterns=(), **shares):
+    return Samples([scene], patterns, Simulation([[scene]], 0), crop=(96, 64), mix=Mix(**shares), seed=0)
+
+
 @given(st.integers(0, 10**6))
 def test_any_sample_is_usable_and_repeatable(photo, index):
-    rgb, raw, truth = photo
-    samples = Samples(
-        [Scene(rgb, truth, rgb[..., 0] // 32)], [(raw == 0).view(np.uint8)], crop=(96, 64), sparse_share=0.5, seed=0
-    )
-    sample = samples[index]
-    assert [tuple(tensor.shape) for tensor in sample] == [(3, 64, 96)] + [(1, 64, 96)] * 4
-    assert all(tensor.isfinite().all() for tensor in (sample.colour, sample.log_depth, sample.truth[sample.weight > 0]))
-    assert (sample.coverage + sample.weight <= 1).all()  # nothing that is asked for is also given
-    assert torch.equal(sample.log_depth, samples[index].log_depth)
+    rgb, raw, truth = (image[::2, ::2].copy() for image in photo)
+    scene, shares = Scene(rgb, truth, rgb[..., 0] // 32), {"sparse_share": 0.3, "sensor_share": 0.4}
+    sample, again = (samples_of(scene, [(raw == 0).view(np.uint8)], **shares)[index] for _ in range(2))
+    assert {tuple(tensor.shape[-2:]) for tensor in (*sample.cells, *sample.pixels[:3], *sample[2:])} == {(64, 96)}
+    asked = sample.cell_truth[sample.cell_weight > 0]
+    assert all(tensor.isfinite().all() for tensor in (*sample.cells, *sample.pixels, sample.truth, asked))
+    assert torch.equal(sample.pixels.depth, again.pixels.depth)
+
+
+def test_a_cells_nearest_and_farthest_readings_are_judged_apart(random):
+    truth = np.full((32, 32), 2, np.float32)
+    raw = truth.copy()
+    raw[0, 0], raw[0, 2], raw[:2, 4:6] = 1, 3, 0
+    soundness = to_sample(Scene(np.zeros((32, 32, 3), np.uint8), truth, raw=raw), 2, random).soundness
+    np.testing.assert_array_equal(soundness[:, 0, :4], [[0, 1, np.nan, 1], [1, 0, np.nan, 1]])
+
+
+def test_a_sensors_own_readings_are_never_taken_for_the_truth(photo):
+    sample = samples_of(Scene(photo[0], photo[2], is_true=False))[0]
+    assert sample.truth.any()
+    assert not (sample.truth * sample.pixels.known).any()
+    assert sample.soundness.isnan().all()
+
+
+def test_a_recorded_pair_of_raw_and_true_depth_is_learnt_from(photo, random):
+    simulation = Simulation([[Scene(photo[0], photo[2], raw=photo[2] * 2)]], 0)
+    assert sum(np.array_equal(simulation.frame(0, random).raw, photo[2] * 2) for _ in range(10)) > 5
+
+
+def test_both_views_of_a_stereo_pair_are_matched(tmp_path, random):
+    wide = cv2.resize(random.integers(256, size=(32, 55, 3), dtype=np.uint8), (220, 128))
+    (folder := tmp_path / "wall").mkdir()
+    for side, view in (("left", wide[:, :208]), ("right", wide[:, 12:])):
+        cv2.imwrite(str(folder / f"{side}.jpg"), view)
+        cv2.imwrite(str(folder / f"{side}_disparity.png"), np.full((128, 208), 36, np.uint8))
+    assert list_stereo_pairs(tmp_path) == [folder]
+    for side in SIDES:
+        shot = read_stereo_pair(folder, side).shot
+        disparity = match_pair(shot.rgb, shot.right, 32, random)
+        assert np.median(disparity[disparity > 0]) == pytest.approx(12, abs=0.3)
 
 
 @given(st.sets(st.text(max_size=5), min_size=2), st.floats(0, 1))
@@ -59,8 +92,8 @@ def test_some_scenes_are_held_back_but_not_all(scenes, share):
 
 
 def test_masked_object_samples_hide_colour_and_depth(photo):
-    scenes, options = [Scene(photo[0], photo[2], None)], {"crop": (96, 64), "sparse_share": 0, "seed": 0}
-    plain, masked = (Samples(scenes, [], **options, removal_share=share)[0] for share in (0, 1))
+    scene = Scene(photo[0], photo[2])
+    plain, masked = (samples_of(scene, plain_share=1, removal_share=share)[0].cells for share in (0, 1))
     painted_out = (masked.colour != plain.colour).any(dim=0)
     assert painted_out.any()
     assert (masked.coverage[0][painted_out] < 1).all()
@@ -68,7 +101,7 @@ def test_masked_object_samples_hide_colour_and_depth(photo):
 
 def test_colour_only_views_keep_the_depth_with_its_colour():
     depth = np.where(np.arange(320) < 160, np.float32(1), np.float32(4)) * np.ones((240, 1), np.float32)
-    views = Views([Scene(np.dstack([depth * 50] * 3).astype(np.uint8), depth, None)], seed=0)
+    views = Views([[Scene(np.dstack([depth * 50] * 3).astype(np.uint8), depth)]], seed=0)
     for view in map(views.__getitem__, range(8)):
         assert (view.colour[0, 0, 0] < view.colour[0, 0, -1]) == (view.truth[0, 0, 0] < view.truth[0, 0, -1])
         assert 0.8 * 4 <= view.truth.exp().max() <= 4.001

@@ -13,23 +13,40 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ntrans_ros import Completer, NTransError
+from ntrans_ros.model import SHIPPED_WEIGHTS
 from ntrans_ros.model.architecture import Architecture
 from ntrans_ros.model.network import NTransNet
-from ntrans_ros.model.weights import SHIPPED_WEIGHTS, load_weights, save_weights
+from ntrans_ros.model.weights import load_weights, save_weights
 from ntrans_ros.training.cluster import Cluster
 from ntrans_ros.training.config import TrainingConfig, load_config
 from ntrans_ros.training.data import load_data
 from ntrans_ros.training.optimiser import orthogonalise
-from ntrans_ros.training.samples import Samples, Scene
+from ntrans_ros.training.samples import Mix, Samples
+from ntrans_ros.training.scene import Scene
+from ntrans_ros.training.simulation import Simulation
 from ntrans_ros.training.step import learner
 
 QUICK = ("--set", "crop=[64,64]", "batch=2", "validation_samples=2", "device=cpu")
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def batch(photo):
-    samples = Samples([Scene(photo[0], photo[2], None)], [], crop=(64, 64), sparse_share=0.5, seed=0)
+    scenes = [Scene(photo[0], photo[2])]
+    samples = Samples(scenes, [], Simulation([scenes], 0), crop=(64, 64), mix=Mix(0.3, 0.3), seed=0)
     return torch.utils.data.default_collate([samples[index] for index in range(4)])
+
+
+def after_two_steps(config, batch):
+    torch.manual_seed(0)
+    network = NTransNet(config.architecture)
+    learn = learner(network, config, Cluster(torch.device("cpu")))
+    assert sum(learn(batch, 0.001).values()) > sum(learn(batch, 0.001).values())
+    return network.eval()
+
+
+@pytest.fixture(scope="module")
+def unablated(batch):
+    return after_two_steps(TrainingConfig(), batch)(batch.cells).log_depth
 
 
 @pytest.mark.parametrize(
@@ -43,18 +60,13 @@ def batch(photo):
         "bins=20",
     ],
 )
-def test_an_ablation_is_another_network_that_trains_and_is_stored(batch, tmp_path, switch):
+def test_an_ablation_is_another_network_that_trains_and_is_stored(batch, unablated, tmp_path, switch):
     config = load_config(None, ["start_from=imagenet", f"architecture.{switch}"])
-    outputs = []
-    for architecture in (Architecture(), config.architecture):
-        torch.manual_seed(0)
-        network = NTransNet(architecture)
-        learn = learner(network, config, Cluster(torch.device("cpu")))
-        assert learn(batch, 0.001)["depth"] > learn(batch, 0.001)["depth"]
-        outputs.append(network.eval()(*batch[:3]).log_depth)
+    network = after_two_steps(config, batch)
+    output = network(batch.cells).log_depth
     save_weights(network, tmp_path / "ablated.safetensors", steps=2)
-    assert not torch.equal(*outputs)
-    assert torch.equal(load_weights(tmp_path / "ablated.safetensors")[0](*batch[:3]).log_depth, outputs[1])
+    assert not torch.equal(output, unablated)
+    assert torch.equal(load_weights(tmp_path / "ablated.safetensors")[0](batch.cells).log_depth, output)
 
 
 def test_the_hdf5_release_is_read_on_demand_once_memory_is_full(tmp_path, photo, monkeypatch):
@@ -64,8 +76,8 @@ def test_the_hdf5_release_is_read_on_demand_once_memory_is_full(tmp_path, photo,
             file["rgb"], file["depth"] = photo[0].transpose(2, 0, 1), photo[2]
     monkeypatch.setattr("ntrans_ros.training.data._MEMORY_FOR_FRAMES", 1)
     data = load_data([tmp_path / "train"], 0)
-    assert (len(data.training), len(data.validation)) == (2, 1)
-    rgb, depth, _ = data.training[-1]()
+    assert (len(data.training[0]), len(data.validation[0])) == (2, 1)
+    rgb, depth = data.training[0][-1]()[:2]
     assert np.array_equal(rgb, photo[0])
     assert np.array_equal(depth, photo[2])
     with pytest.raises(NTransError, match="not a data set"):
@@ -80,6 +92,7 @@ def torchrun(*arguments):
     subprocess.run([*launcher, f"--master-port={port}", *map(str, arguments)], env=environment, check=True, timeout=300)
 
 
+@pytest.mark.slow
 def test_two_processes_share_one_run(data_set, tmp_path):
     torchrun(
         "-m",
@@ -98,14 +111,15 @@ def test_two_processes_share_one_run(data_set, tmp_path):
     assert (tmp_path / "run" / "curves.png").stat().st_size > 0
 
 
+@pytest.mark.slow
 def test_two_processes_with_different_samples_keep_the_same_weights_and_leave_no_threads(batch, tmp_path):
-    torch.save(tuple(batch), tmp_path / "batch")
+    torch.save([batch, batch._replace(truth=batch.truth * 1.1)], tmp_path / "batches")
     (tmp_path / "step.py").write_text(f"""import torch
 from ntrans_ros.training.loop import *
 with join_cluster(torch.device("cpu")) as cluster:
     network = load_weights(SHIPPED_WEIGHTS)[0].train()
-    half = Sample(*(tensor[cluster.rank :: 2] for tensor in torch.load("{tmp_path}/batch")))
-    learner(network, TrainingConfig(), cluster)(half, 0.001)
+    own = torch.load("{tmp_path}/batches", weights_only=False)[cluster.rank]
+    learner(network, TrainingConfig(), cluster)(own, 0.001)
     torch.save(network.stride2.body[0][0].weight, f"{tmp_path}/{{cluster.rank}}")
 threads = [name.read_text() for name in Path("/proc/self/task").glob("*/comm")]
 assert not any("gloo" in name for name in threads), "a thread that outlives the run can abort the exit"
@@ -117,14 +131,18 @@ assert not any("gloo" in name for name in threads), "a thread that outlives the 
 
 
 def test_a_budget_in_steps_is_met_exactly_and_can_be_extended(ntrans, data_set, tmp_path):
+    done = 0
     for budget in (2, 3, 3):
-        ntrans("train", data_set, "-o", tmp_path / "run", *QUICK, f"steps={budget}")
+        status, _, log = ntrans("train", data_set, "-o", tmp_path / "run", *QUICK, f"steps={budget}")
+        assert status == 0
+        assert ("100%" in log) == (budget != done)  # progress is shown without a terminal too
+        done = budget
     steps = [record["steps"] for record in json.loads((tmp_path / "run" / "history.json").read_text())]
     assert [count - steps[0] for count in steps] == [0, 2, 3]
 
 
 def test_the_colour_only_head_learns_without_changing_the_completion(ntrans, data_set, tmp_path):
-    ntrans("train", data_set, "-o", tmp_path, *QUICK, "steps=3", "colour_only_share=1")
+    assert ntrans("train", data_set, "-o", tmp_path, *QUICK, "steps=3", "colour_only_share=1")[0] == 0
     before, after = (load_weights(path)[0].state_dict() for path in (SHIPPED_WEIGHTS, tmp_path / "last.safetensors"))
     changed = {name.partition(".")[0] for name in before if not torch.equal(before[name], after[name])}
     assert changed == {"colour_only", "sigma_per_error"}
@@ -145,6 +163,22 @@ def test_fine_tuning_on_raw_frames_resumes_and_gives_usable_weights(ntrans, data
     steps = [record["steps"] for record in json.loads((out / "history.json").read_text())]
     assert shipped_steps == steps[0] < steps[1] < steps[2] == load_weights(out / "last.safetensors")[1]
     assert Completer("cpu", weights=out / "best.safetensors").complete(*small).depth.min() > 1
+    # The graphs are made once, so that the next start needs no torch.
+    code = "import sys; sys.modules['torch'] = None; import ntrans_ros as n; n.Completer('cpu', weights=sys.argv[1])"
+    subprocess.run([sys.executable, "-c", code, out / "best.safetensors"], check=True)
+
+
+def test_weights_without_the_repair_gain_it(ntrans, data_set, tmp_path):
+    save_weights(NTransNet(Architecture(repair=False)), tmp_path / "old", steps=5)
+    assert (
+        ntrans("train", data_set, "-o", tmp_path / "run", *QUICK, "steps=1", f"start_from={tmp_path / 'old'}")[0] == 0
+    )
+    assert load_weights(tmp_path / "run" / "last.safetensors")[0].architecture == Architecture()
+
+
+def test_the_depth_scale_is_applied(data_set):
+    plain, scaled = (load_data([data_set], 0, scale).scenes()[0] for scale in (None, 500))
+    np.testing.assert_allclose([scaled.depth, scaled.raw], [2 * plain.depth, 2 * plain.raw])
 
 
 def test_weights_from_elsewhere_are_not_overwritten(refused, data_set, tmp_path):

@@ -1,17 +1,30 @@
-"""Ways to run the frame model.
+"""Ways to run the models. Each gives new arrays, and any thread may call it."""
 
-An engine takes HxWx3 uint8 colour and HxW float32 metres, and returns new arrays of the depth's shape.
-For a batch, all have a further first axis.
-"""
-
-from collections.abc import Callable
-from typing import TypeAlias
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 from ntrans_ros.arrays import Array
+from ntrans_ros.model.architecture import Architecture
 
-Engine: TypeAlias = Callable[[Array, Array], list[Array]]
+
+class Task(NamedTuple):
+    """What `FrameModel` takes for one frame."""
+
+    rgb: Array
+    """HxWx3 uint8."""
+    depth: Array
+    """HxW float32 metres, and 0 where missing."""
+    noise: tuple[float, float]
+    factor: int
 
 
-def as_batch(rgb: Array, depth: Array) -> tuple[Array, Array]:
-    """An engine's inputs in the model's shapes."""
-    return rgb.reshape(-1, *rgb.shape[-3:]), depth.reshape(-1, 1, *depth.shape[-2:])
+class Engine(Protocol):
+    """One network on one device."""
+
+    architecture: Architecture
+
+    def complete(self, tasks: Sequence[Task]) -> list[list[Array]]:
+        """Each task's depth, uncertainty and indeterminacy. The tasks differ only in their pixels."""
+
+    def from_colour(self, view: Array) -> list[Array]:
+        """Depth and uncertainty at stride 8, from a picture of the size VIEW."""

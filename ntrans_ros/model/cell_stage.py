@@ -1,4 +1,4 @@
-"""The decoder's last step, from stride 2 to single pixels, with the uncertainty."""
+"""The decoder's last step, from stride 2 to single cells, with the uncertainty."""
 
 import torch
 from torch import Tensor, nn
@@ -10,12 +10,12 @@ _OUT_OF_REACH = 100.0  # in log depth
 _LEAST_SPREAD = 0.004
 
 
-class PixelStage(nn.Module):
-    """Each pixel chooses among the estimate, the two sides of its edge, and the nearest and farthest measurement."""
+class CellStage(nn.Module):
+    """Each cell chooses among the estimate, the two sides of its edge, and the nearest and farthest measurement."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        # Five logits, a correction and the uncertainty's factor, for each of a cell's four pixels.
+        # Five logits, a correction and the uncertainty's factor, for each of the four finer cells.
         self.head = Head(width, torch.tensor([2.0, -1.0, -1.0, -1.0, -1.0, 0.0, 0.0]).repeat_interleave(4))
 
     def forward(self, coarser: Estimate, depth: Tensor, known: Tensor) -> tuple[Tensor, Tensor]:
