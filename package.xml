@@ -6,7 +6,8 @@
   <maintainer email="maintainers@ntrans-ros.example">The ntrans_ros maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- torch, onnx, onnxruntime and safetensors come from pip: see the README. -->
+  <!-- onnxruntime comes from pip, and so does torch where it is wanted: see docs/launch.md. -->
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>cv_bridge</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>

@@ -40,6 +40,7 @@ setup(
         "train": ["h5py", "huggingface_hub", "matplotlib>=3.5", "omegaconf>=2.3", "pyyaml"],
         "eval": ["jinja2>=3", "matplotlib>=3.5", "scikit-image>=0.19", "scipy>=1.8"],
         "exr": ["OpenEXR>=3.4"],
+        "realsense": ["pyrealsense2"],
         "demo": ["scikit-image>=0.19"],
         # Third-party builds of rclpy, for machines without ROS.
         "ros": [

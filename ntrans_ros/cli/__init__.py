@@ -22,7 +22,8 @@ _COMMANDS = {
 }
 _HOW_TO_GET = {
     "rclpy": "source a ROS 2 installation, or install the extra ntrans_ros[ros]",
-    **dict.fromkeys(("rosbags", "ruamel", "lz4"), "install the extra ntrans_ros[bags]"),
+    **dict.fromkeys(("rosbags", "mcap", "ruamel", "lz4"), "install the extra ntrans_ros[bags]"),
+    **dict.fromkeys(("torch", "onnx", "safetensors"), "this needs torch, onnx and safetensors, so install those"),
     "OpenEXR": "install the extra ntrans_ros[exr]",
     "distributed": "install the extra ntrans_ros[cluster]",
     **dict.fromkeys(("jinja2", "matplotlib", "scipy", "skimage"), "install the extra ntrans_ros[eval]"),
@@ -41,6 +42,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # We report a damaged file ourselves. OpenCV reads this as it loads, so nothing above may import it.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     warnings.filterwarnings("ignore", module="PIL")
+    # colcon's script leaves this behind, and any library that imports pkg_resources then demands torch and the rest.
+    vars(sys.modules["__main__"]).pop("__requires__", None)
     try:
         options = _parse(arguments)
         options.run(options)

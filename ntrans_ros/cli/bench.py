@@ -14,9 +14,9 @@ from ntrans_ros.cli.common import open_completer
 from ntrans_ros.errors import NTransError
 from ntrans_ros.evaluation.latency import Frame, Latency, time_stages
 from ntrans_ros.files.folders import list_data_set
-from ntrans_ros.files.images import read_colour, read_depth
+from ntrans_ros.files.images import read_colour
 from ntrans_ros.geometry.camera import typical_camera
-from ntrans_ros.geometry.depth import to_metres, to_uint16
+from ntrans_ros.geometry.depth import to_uint16
 from ntrans_ros.geometry.limits import check_size
 from ntrans_ros.inference.engines.check import check_frame
 from ntrans_ros.messages.camera_info import fill_camera_info
@@ -112,8 +112,8 @@ def _generated_frames(shapes: list[tuple[int, int]]) -> list[tuple[str, list[Fra
 def _real_frames(folder: Path, shapes: list[tuple[int, int]]) -> list[tuple[str, list[Frame]]]:
     by_shape: dict[tuple[int, ...], list[Frame]] = {shape: [] for shape in shapes}
     for frame in list_data_set(folder):
-        if frame.raw and (depth := read_depth(frame.raw)).shape in by_shape:
-            by_shape[depth.shape].append((read_colour(frame.rgb), to_uint16(to_metres(depth))))
+        if (depth := frame.read_raw()) is not None and depth.shape in by_shape:
+            by_shape[depth.shape].append((read_colour(frame.rgb), to_uint16(depth)))
     if not any(by_shape.values()):
         raise NTransError(f"{folder / 'raw'} has no depth image of a size in --sizes")
     return [(f"{len(frames)} frames", frames) for frames in by_shape.values() if frames]

@@ -14,7 +14,7 @@ from ntrans_ros.evaluation.cases import Case, Protocol, list_cases
 from ntrans_ros.evaluation.methods import Answer, Method
 from ntrans_ros.evaluation.pasting import with_pasted_object
 from ntrans_ros.evaluation.robustness import CHANGES
-from ntrans_ros.geometry.depth import is_measured
+from ntrans_ros.geometry.depth import in_mid_air, is_measured
 
 _SPARSE = 0.05  # the share of pixels measured below which a frame is scored as NYUv2's protocol does
 _OBJECTS = 3  # pasted over each frame, one at a time
@@ -76,7 +76,7 @@ class Judge:
         if task in ("complete", "repair"):
             scores |= metrics.sound_reading_errors(answer.depth, self._readings, case.truth)
         if task in ("repair", "enlarge"):
-            scores["mid_air"] = surfaces.mid_air_share(answer.depth)
+            scores["mid_air"] = float(in_mid_air(answer.depth).mean())
         if task == "repair" and answer.trusted is not None:
             scores |= metrics.trusted_scores(answer.depth * answer.trusted, self._readings, case.truth)
         if task == "repair" and self._protocol.geometry:

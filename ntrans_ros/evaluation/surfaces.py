@@ -1,4 +1,4 @@
-"""Scores that need no truth: pixels that hang in mid-air, and the roughness of tables and walls."""
+"""Scores that need no truth: the roughness of tables and walls."""
 
 from collections.abc import Sequence
 
@@ -8,20 +8,8 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.evaluation.geometry import SMALLEST_PLANE, fitted_plane, true_planes
 from ntrans_ros.geometry.camera import Camera
 
-_STEP = 0.03  # in log depth
 _SENSOR_FLATNESS = 0.01  # of the depth
 _REACH = 2  # pixels to each side, between which a normal is taken
-
-
-def mid_air_share(depth: Array) -> float:
-    """The share of all pixels that lie a step behind one neighbour and a step before the opposite one."""
-    log_depth = np.log(np.where(depth > 0, depth, np.nan))
-    hanging = np.zeros(depth.shape, bool)
-    for values, marks in ((log_depth, hanging), (log_depth.T, hanging.T)):
-        steps = np.diff(values, axis=0)
-        rising, falling = steps > _STEP, steps < -_STEP
-        marks[1:-1] |= (rising[1:] & rising[:-1]) | (falling[1:] & falling[:-1])
-    return float(hanging.mean())
 
 
 def large_planes(raw: Array, camera: Camera) -> list[tuple[Array, Array]]:

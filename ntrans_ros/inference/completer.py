@@ -20,6 +20,7 @@ from ntrans_ros.inference.engines.cpu import CpuEngine
 from ntrans_ros.inference.graphs import graphs_for
 from ntrans_ros.inference.options import DEFAULT_THREADS, Options
 from ntrans_ros.inference.preparation import Prepared, prepare
+from ntrans_ros.inference.video import Video
 from ntrans_ros.model import SHIPPED_WEIGHTS
 from ntrans_ros.model.architecture import VIEW
 from ntrans_ros.removal.background import restore_background
@@ -113,6 +114,10 @@ class Completer:
             alike = {place: task for place, task in tasks.items() if task.factor == factor}
             maps.update(zip(alike, self.engine.complete(list(alike.values())), strict=True))
         return [frame.finish(maps.get(place), None) for place, frame in enumerate(frames)]
+
+    def stream(self) -> Video:
+        """An object for one camera's video, which steadies each frame by those before it."""
+        return Video(self)
 
     def prepare(self, rgb: Array, depth: Array, remove: Array | None = None) -> Prepared:
         """The step before the engine."""

@@ -14,7 +14,16 @@ from ntrans_ros.scenes.sensors.faults import with_strays
 from ntrans_ros.scenes.sensors.noise import log_uniform
 from ntrans_ros.scenes.sensors.sight import shadow_holes
 from ntrans_ros.training import corruptions
-from ntrans_ros.training.scene import Scene, SceneSource, crop_scene, pick, pick_scene, recolour, roughen, with_thin_things
+from ntrans_ros.training.scene import (
+    Scene,
+    SceneSource,
+    crop_scene,
+    pick,
+    pick_scene,
+    recolour,
+    roughen,
+    with_thin_things,
+)
 from ntrans_ros.training.simulation import Simulation
 from ntrans_ros.training.targets import Sample, to_sample
 

@@ -6,8 +6,9 @@ from ntrans_ros.evaluation.accuracy import Judge, score_data_set
 from ntrans_ros.evaluation.baselines import speckle_and_median
 from ntrans_ros.evaluation.cases import Case, Protocol
 from ntrans_ros.evaluation.methods import Answer, baseline_methods
-from ntrans_ros.evaluation.surfaces import large_planes, mid_air_share, normal_errors
+from ntrans_ros.evaluation.surfaces import large_planes, normal_errors
 from ntrans_ros.evaluation.tables import by_method, means
+from ntrans_ros.geometry.depth import in_mid_air
 
 CAMERA, WALL = Camera(130, 130, 49.5, 39.5), np.full((80, 100), 2, np.float32)
 NOISY = WALL + np.random.default_rng(0).normal(0, 0.005, WALL.shape).astype(np.float32)
@@ -31,7 +32,7 @@ def test_the_repair_scores_by_hand():
 @pytest.mark.parametrize(("between", "share"), [(1.5, 0.01), (2, 0), (3, 0), (0, 0)])
 def test_only_a_pixel_between_two_surfaces_is_in_mid_air(between, share):
     depth = columns((50, 1), (1, between), (49, 2))
-    assert mid_air_share(depth) == mid_air_share(depth.T) == share
+    assert in_mid_air(depth).mean() == in_mid_air(depth.T).mean() == share
 
 
 def test_a_turned_wall_has_its_angle_as_the_normals_error():
