@@ -1,0 +1,98 @@
+"""The cells around the robot, and what each remembers."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from ntrans_ros.arrays import Array
+from ntrans_ros.geometry.pose import Pose
+
+RESOLUTION = 0.05
+"""The side of a cell, in metres."""
+_SIDE = 200  # cells
+_STRIDE = 20  # cells by which the grid moves; Nav2 logs a line for each move
+_DOUBTING = 8.0  # doubt gained or lost in a second
+
+
+class Kind(IntEnum):
+    """Why a cell is marked, which decides what can clear it."""
+
+    MEASURED = 0
+    NO_FLOOR = 1
+    """A black thing's foot, or the edge of a drop."""
+    TOO_NEAR = 2
+
+
+class Grid:
+    """A square of cells that stays around the robot. Arrays have one value for each cell, row by row along x."""
+
+    shape = (_SIDE, _SIDE)
+
+    def __init__(self) -> None:
+        self._corner = np.zeros(2, int)
+        self.occupied = np.zeros(_SIDE**2, np.float32)
+        """Evidence of an obstacle. From 1 on it is certain, and stays until it is contradicted."""
+        self.doubt = np.zeros(_SIDE**2, np.float32)
+        """From 0 to 1: evidence that the floor here gives no depth, or a false one."""
+        self.floor_age = np.full(_SIDE**2, np.inf, np.float32)
+        """Seconds since the floor was seen here."""
+        self.lethal_age = np.full(_SIDE**2, np.inf, np.float32)
+        """Seconds since the cell was lethal."""
+        self.kind = np.zeros(_SIDE**2, np.uint8)
+        self.witness = np.zeros((3, _SIDE**2), np.float32)
+        """The lowest point that marked the cell. To learn whether the thing is still there, the camera looks at it."""
+        self.marked_from = np.zeros(_SIDE**2, np.float32)
+        """The camera's distance from the witness at that time."""
+
+    @property
+    def origin(self) -> tuple[float, float]:
+        """The x and y of the first cell's outer corner."""
+        x, y = (self._corner * RESOLUTION).tolist()
+        return x, y
+
+    def advance(self, position: Array, seconds: float) -> None:
+        """Let time pass, and move the grid if the position is far from its middle. What falls off is forgotten."""
+        self.floor_age += seconds
+        self.lethal_age += seconds
+        off_middle = position[:2] / RESOLUTION - _SIDE / 2 - self._corner
+        if np.abs(off_middle).max() < _STRIDE:
+            return
+        shift = np.rint(off_middle / _STRIDE).astype(int) * _STRIDE
+        self._corner += shift
+        x, y = np.indices(self.shape)[::-1].reshape(2, -1) + shift[:, None]
+        kept = (x >= 0) & (x < _SIDE) & (y >= 0) & (y < _SIDE)
+        sources, empty = np.where(kept, y * _SIDE + x, 0), Grid()
+        for name in ("occupied", "doubt", "floor_age", "lethal_age", "kind", "witness", "marked_from"):
+            setattr(self, name, np.where(kept, getattr(self, name).take(sources, axis=-1), getattr(empty, name)))
+
+    def cells(self, points: Array) -> Array:
+        """The cell of each of the 2xN or 3xN points. Those beyond the grid get one on its rim."""
+        x, y = (points[:2] * (1 / RESOLUTION) - self._corner[:, None]).clip(0, _SIDE - 1).astype(np.intp)
+        return np.asarray(y * _SIDE + x)
+
+    def offsets(self, eye: Array, robot: Pose) -> tuple[Array, Array]:
+        """The x and y of each cell from a point of the robot, along the robot's axes."""
+        first = (self._corner + 0.5) * RESOLUTION - robot.apply(eye[:, None])[:2, 0]
+        x, y = (first[:, None] + RESOLUTION * np.arange(_SIDE)).astype(np.float32)
+        (a, b), (c, d) = robot.rotation[:2, :2].tolist()
+        return a * x + c * y[:, None], b * x + d * y[:, None]
+
+    def note(self, kind: Kind, points: Array, eye: Array, robot: Pose) -> Array:
+        """Make the first of the points in each cell its witness. They are in the robot's frame. Returns the cells."""
+        placed = robot.apply(points)
+        cells = self.cells(placed)
+        first = np.full(_SIDE**2, -1, np.int32)
+        first[cells[::-1]] = np.arange(len(cells))[::-1]
+        cells = np.flatnonzero(first >= 0)
+        self.kind[cells], self.witness[:, cells] = kind, placed[:, first[cells]]
+        self.marked_from[cells] = np.hypot(*(points[:2, first[cells]] - eye[:2, None]))
+        return cells
+
+    def note_floor(self, seen: Array, doubtful: Array, seconds: float, odometry: Pose | None) -> None:
+        """Record the cells whose floor a frame saw, and those where it should have. Only odometry keeps old doubts."""
+        self.floor_age[seen] = 0
+        if odometry:
+            self.doubt[seen] = np.maximum(self.doubt[seen] - _DOUBTING * seconds, 0)
+            self.doubt[doubtful] = np.minimum(self.doubt[doubtful] + _DOUBTING * seconds, 1)
+        else:
+            self.doubt[:], self.doubt[doubtful] = 0, 1

@@ -1,0 +1,148 @@
+"""From a camera's completed frames to a costmap."""
+
+import cv2
+import numpy as np
+
+from ntrans_ros.arrays import Array
+from ntrans_ros.geometry.camera import Camera
+from ntrans_ros.geometry.pose import IDENTITY, Pose
+from ntrans_ros.inference.completion import Completion
+from ntrans_ros.products.costmap.cover import Cover
+from ntrans_ros.products.costmap.drops import find_edges
+from ntrans_ros.products.costmap.floor import Floor
+from ntrans_ros.products.costmap.floor_tracker import FloorTracker
+from ntrans_ros.products.costmap.footprint import outside
+from ntrans_ros.products.costmap.forgetting import rates_of_loss
+from ntrans_ros.products.costmap.grid import Grid, Kind
+from ntrans_ros.products.costmap.holes import read_holes
+from ntrans_ros.products.costmap.lattice import STEP
+from ntrans_ros.products.costmap.survey import LETHAL, SUSPECTED, UNKNOWN, Costmap, Survey
+from ntrans_ros.products.costmap.things import Things
+from ntrans_ros.products.costmap.view import View
+from ntrans_ros.products.thresholds import Thresholds
+
+# A cell is lethal once its evidence reaches 1.
+_GLIMPSE = 0.4  # what a first sight gives
+_GAIN = 8.0  # what each further second gives, from sure readings
+_DOUBTED = 0.6  # the least share of that gain, so that even a rejected reading marks within 0.2 s
+_MOST_EVIDENCE = 1.5
+_ENOUGH, _UNMISTAKABLE = 4, 40  # sure samples in a cell for the whole gain, and for more than speckle can give
+_LONGEST_FRAME = 0.1  # seconds that one frame counts for, however long ago the last one was
+_A_MOMENT = 0.5  # seconds
+_PIXELS_PER_SAMPLE = 4  # at the focal length at which min_voxel_pixels is counted
+
+
+class Mapper:
+    """Gathers one camera's evidence over time."""
+
+    def __init__(self) -> None:
+        self._start()
+
+    def _start(self) -> None:
+        self._grid, self._floors, self._cover = Grid(), FloorTracker(), Cover()
+        self._seconds = -np.inf
+        self._odometry: Pose | None = None
+        self._things: Things | None = None
+
+    def update(
+        self,
+        completion: Completion,
+        camera: Camera,
+        thresholds: Thresholds,
+        *,
+        seconds: float,
+        mount: Pose,
+        odometry: Pose | None,
+    ) -> Survey:
+        """Add the next frame.
+
+        Args:
+            completion: The frame, which may be blind.
+            camera: Its intrinsics.
+            thresholds: They may differ from one frame to the next.
+            seconds: Its stamp. If time goes back, the map starts again.
+            mount: The camera's optical frame in the robot's, whose z points up from about the floor.
+            odometry: The robot's frame in a fixed one. With None, the map holds this frame alone, around the robot.
+        """
+        if seconds < self._seconds or (odometry is None) != (self._odometry is None):
+            self._start()
+        elapsed = min(seconds - self._seconds, 1e3)
+        span, grid, robot = min(elapsed, _LONGEST_FRAME), self._grid, odometry or IDENTITY
+
+        view = View(completion, camera, mount, thresholds)
+        grid.advance(robot.apply(view.eye[:, None])[:, 0], elapsed)
+        floor = self._floors.find(view, thresholds, span)
+        things, holes = Things(view, floor, thresholds), read_holes(view, floor)
+        covered = self._cover.update(view, floor, self._saw_nearest_floor(view, floor, robot), thresholds.footprint)
+        no_floor = np.hstack([holes.feet, find_edges(view, floor)])
+
+        gain = np.zeros_like(grid.occupied)
+        for kind, points in ((Kind.TOO_NEAR, covered), (Kind.NO_FLOOR, no_floor)):
+            points = points[:, outside(thresholds.footprint, points)]
+            gain[grid.note(kind, points, view.eye, robot)] = _GAIN * span
+        self._weigh(things, gain, view, thresholds, span, odometry)
+        self._gather(gain, view, floor, span, odometry)
+        grid.note_floor(*floor.sweep(holes.hidden, self._cover.nearest, *grid.offsets(view.eye, robot)), span, odometry)
+        self._seconds, self._odometry, self._things = seconds, odometry, things
+
+        costmap = self._costmap(grid.cells(robot.apply(holes.somewhere)), remember=odometry is not None)
+        to_robot, lethal = robot.inverse(), np.flatnonzero(grid.occupied >= 1)
+        unmeasured = to_robot.apply(grid.witness[:, lethal[grid.kind[lethal] != Kind.MEASURED]])
+        vacated = to_robot.apply(grid.witness[:, np.flatnonzero((grid.lethal_age > 0) & (grid.lethal_age < _A_MOMENT))])
+        return Survey(costmap, mount, odometry, view, things.points, unmeasured, vacated)
+
+    def _saw_nearest_floor(self, view: View, floor: Floor, robot: Pose) -> Array:
+        """For each column, whether floor near the bottom of the view was measured a moment ago."""
+        columns = np.arange(view.z.shape[1])
+        bottom = np.maximum(floor.meeting[np.argmax(view.lattice.inside, axis=0), columns], self._cover.nearest)
+        places = floor.places(columns, np.minimum(bottom + 0.3, floor.reach))
+        return np.asarray(self._grid.floor_age[self._grid.cells(robot.apply(places))] < _A_MOMENT)
+
+    def _weigh(
+        self, things: Things, gain: Array, view: View, thresholds: Thresholds, span: float, odometry: Pose | None
+    ) -> None:
+        """Set the gain of the cells that hold readings. Speckle is small, and never twice in the same place."""
+        grid, robot = self._grid, odometry or IDENTITY
+        cells = grid.cells(robot.apply(things.points))
+        kept = outside(thresholds.footprint, things.points)
+        if not view.sparse:
+            count = np.bincount(cells)[cells]
+            area = count * np.square(STEP * things.distances)
+            kept &= (count * _PIXELS_PER_SAMPLE >= thresholds.min_voxel_pixels) & (area >= thresholds.min_voxel_area)
+        cells, points = cells[kept], things.points[:, kept]
+        total = np.bincount(cells, things.weights[kept])[cells]
+        grid.note(Kind.MEASURED, points, view.eye, robot)
+        gain[cells] = np.where(total < _UNMISTAKABLE, 1e-6, 1)
+
+        small = np.flatnonzero(total < _UNMISTAKABLE)
+        if self._things is None:
+            return
+        if not view.sparse:  # a lidar's beams need not come back to a place, but then they give no speckle either
+            motion = self._odometry.inverse().after(robot) if self._odometry else None
+            small = small[self._things.saw(points[:, small], motion)]
+        gain[cells[small]] = _GAIN * span * np.clip(total[small] / _ENOUGH, _DOUBTED, 1)
+
+    def _gather(self, gain: Array, view: View, floor: Floor, span: float, odometry: Pose | None) -> None:
+        """Add to the evidence of the marked cells, and take from that of the others."""
+        grid = self._grid
+        marked, others = np.flatnonzero(gain > 0), np.flatnonzero((grid.occupied > 0) & (gain == 0))
+        # Noise moves a thing to the next cell, and motion that is not known moves it further.
+        window = np.ones((3, 3) if odometry else (7, 7), np.uint8)
+        nearby = cv2.dilate(grid.occupied.reshape(grid.shape), window).take(marked)
+        before = np.maximum(grid.occupied[marked], np.minimum(nearby, 0.75 if odometry else 0.99))
+        grid.occupied[marked] = np.clip(before + gain[marked], _GLIMPSE, _MOST_EVIDENCE)
+        if odometry:
+            loss = span * rates_of_loss(grid, others, view, floor, odometry, self._cover.nearest)
+            grid.occupied[others] = np.maximum(grid.occupied[others] - loss, 0)
+        else:
+            grid.occupied[others] = 0
+        grid.lethal_age[grid.occupied >= 1] = 0
+
+    def _costmap(self, suspected: Array, *, remember: bool) -> Costmap:
+        grid = self._grid
+        costs = np.maximum(grid.occupied * (LETHAL - 1), grid.doubt * SUSPECTED).astype(np.uint8).view(np.int8)
+        seen = grid.floor_age < np.inf if remember else grid.floor_age == 0
+        costs[(costs == 0) & ~seen] = UNKNOWN
+        costs[suspected] = np.maximum(costs[suspected], SUSPECTED)
+        costs[grid.occupied >= 1] = LETHAL
+        return Costmap(costs.reshape(grid.shape), grid.origin)

@@ -1,0 +1,49 @@
+"""The readings that stand above the floor."""
+
+import cv2
+import numpy as np
+
+from ntrans_ros.arrays import Array
+from ntrans_ros.geometry.pose import Pose
+from ntrans_ros.products.costmap.floor import Floor
+from ntrans_ros.products.costmap.view import View
+from ntrans_ros.products.thresholds import SAME_SURFACE, Thresholds
+
+
+class Things:
+    """A frame's readings that may be of an obstacle, from the lowest row up."""
+
+    def __init__(self, view: View, floor: Floor, thresholds: Thresholds) -> None:
+        chosen = floor.above & view.measured & ~view.too_far
+        chosen &= (view.z < thresholds.max_height) & (view.distance < thresholds.reach)
+        if not view.sparse:
+            chosen = _with_neighbour(chosen, view.depth)
+        self._view, self._chosen = view, chosen
+        samples = np.flatnonzero(chosen)
+        self.distances, self.weights = view.distance.take(samples), view.weight.take(samples)
+        self.points = view.places(samples % chosen.shape[1], self.distances, view.z.take(samples))
+        """3xN, in the robot's frame."""
+
+    def saw(self, points: Array, motion: Pose | None) -> Array:
+        """Whether this frame had something as near in the direction of each of a later frame's points.
+
+        Args:
+            points: 3xN, in the robot's later frame.
+            motion: That frame in this one. If it is not known, the search is wider.
+        """
+        view = self._view
+        window, slack = (13, 0.2) if motion is None else (5, 0.05)
+        distances = np.where(self._chosen, view.distance, np.float32(1e9))
+        nearest = cv2.erode(distances, np.ones((window, window), np.uint8))
+        offsets = (points if motion is None else motion.apply(points)) - view.eye[:, None]
+        return np.asarray(nearest[view.lattice.locate(offsets)] < (1 + SAME_SURFACE) * np.hypot(*offsets[:2]) + slack)
+
+
+def _with_neighbour(chosen: Array, depth: Array) -> Array:
+    """The chosen samples that lie on one surface with the next one up or down, or to a side."""
+    kept = np.zeros_like(chosen)
+    for one, other in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
+        joined = chosen[one] & chosen[other] & (np.abs(depth[one] - depth[other]) < SAME_SURFACE * depth[one])
+        kept[one] |= joined
+        kept[other] |= joined
+    return kept

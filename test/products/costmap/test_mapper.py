@@ -1,0 +1,231 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+BOX = (1.5, -0.15, 0, 1.8, 0.15, 0.5)
+CUBE = (1.5, -0.04, 0, 1.58, 0.04, 0.08)
+AT_THE_FRONT, BEFORE_IT = (1.35, 1.65), (1.0, 1.3)
+
+
+@pytest.mark.parametrize("mounting", [{}, {"error": 2}, {"error": -2}, {"roll": 90}, {"roll": 180}, {"lift": 0.2}])
+def test_a_bare_floor_is_free_and_a_small_cube_on_it_is_lethal(new_robot, mounting):
+    robot = new_robot(**mounting)
+    robot.look()
+    assert (robot.costs((1, 3.2)) == 0).all()
+    assert (robot.costs((3.7, 4.5)) == -1).all()
+    robot.look(CUBE)
+    assert robot.costs(AT_THE_FRONT).max() == 100
+    assert (robot.costs(BEFORE_IT) == 0).all()
+
+
+def test_a_thing_stays_when_it_is_too_near_or_behind_and_goes_when_it_is_seen_gone(new_robot):
+    robot = new_robot(height=0.2, pitch=20)
+    robot.look(CUBE)
+    for x, yaw in ((0.7, 0), (1.3, 0), (1.3, 180), (-2, 180)):
+        robot.place(x, yaw=yaw)
+        robot.look(CUBE, frames=12)
+        assert robot.costs(AT_THE_FRONT).max() == 100
+    robot.place(0)
+    robot.look()
+    assert robot.costs(AT_THE_FRONT).max() == 0
+
+
+def test_the_map_is_in_the_fixed_frame_and_moves_in_whole_metres(new_robot):
+    robot = new_robot(wall=29)
+    robot.place(20.3, -7.2, yaw=90)
+    robot.look((20.2, -5.7, 0, 20.4, -5.5, 0.4))
+    assert robot.costs((20.2, 20.4), (-5.75, -5.65)).max() == 100
+    assert robot.survey.costmap.origin == pytest.approx((15, -12))
+
+
+def test_the_floor_under_a_table_does_not_clear_its_top(new_robot):
+    robot, top = new_robot(), (1.5, -0.5, 0.7, 2.2, 0.5, 0.74)
+    robot.look(top)
+    robot.place(0.9)
+    robot.room[1] = (1.45, -30, 2, 30, 30, 3)
+    robot.look(top, frames=10)
+    assert robot.costs(AT_THE_FRONT).max() == 100
+
+
+def test_a_reading_that_the_repair_erases_still_marks(new_robot):
+    robot = new_robot()
+    robot.see(robot.depth((1.5, -0.02, 0, 1.54, 0.02, 0.45)), repaired=robot.depth())
+    assert robot.costs(AT_THE_FRONT).max() == 100
+
+
+@pytest.mark.parametrize("wall", [3.5, 20])
+def test_speckle_is_never_lethal_and_is_soon_forgotten(new_robot, wall):
+    robot, random = new_robot(wall=wall), np.random.default_rng(0)
+    for _ in range(10):
+        raw = robot.depth()
+        for row, column in random.integers(0, 80, (5, 2)):
+            raw[row : row + 3, 2 * column : 2 * column + 3] = random.uniform(0.5, 1)
+        robot.see(raw, frames=1)
+        assert 0 < robot.costs((0, 3), (-1, 1)).max() < 100
+    robot.look(frames=5)
+    assert robot.costs((0, 3), (-1, 1)).max() == 0
+
+
+@pytest.mark.parametrize("wall", [3.5, 20])
+@pytest.mark.parametrize("thing", [BOX, (1.5, -0.2, 0.7, 1.7, 0.2, 1.2)])
+def test_what_has_left_is_forgotten_whatever_the_background(new_robot, wall, thing):
+    robot = new_robot(wall=wall, pitch=5)
+    robot.look(thing)
+    assert robot.costs(AT_THE_FRONT).max() == 100
+    robot.look(frames=9)
+    assert robot.costs((1.3, 2)).max() < 50
+
+
+def test_a_black_box_is_lethal_at_its_foot_until_it_has_left(new_robot):
+    robot = new_robot()
+    robot.look(black=[BOX])
+    assert robot.costs((1.4, 1.6), (-0.1, 0.1)).max() == 100
+    assert (robot.costs(BEFORE_IT) == 0).all()
+    robot.place(1.1)
+    robot.look(black=[BOX], frames=12)
+    assert robot.costs(AT_THE_FRONT).max() == 100
+    robot.place(0)
+    robot.look(frames=4)
+    assert robot.costs((1, 3)).max() == 0
+
+
+@pytest.mark.parametrize(
+    ("boxes", "black"),
+    [
+        pytest.param([], (1.5, -0.5, 0, 2.3, 0.5, 0.01), id="mat"),
+        pytest.param([], (1.5, -0.5, 0, 3.5, 0.5, 0.01), id="mat up to the wall"),
+        pytest.param([], (1.5, -0.15, 0, 1.7, 0.15, 0.15), id="low box against the floor"),
+        pytest.param([(1.5, -9, 0, 1.6, -0.5, 3), (1.5, 0.5, 0, 1.6, 9, 3)], (1.5, -1, 0, 1.7, 1, 3), id="glass door"),
+    ],
+)
+def test_a_hole_that_may_be_nothing_is_suspected(new_robot, boxes, black):
+    robot = new_robot()
+    robot.look()
+    robot.look(*boxes, black=[np.add(black, [0.01, 0, 0, 0, 0, 0])], frames=6)
+    assert robot.costs((1.55, 1.75), (-0.1, 0.1)).min() >= 50
+    assert robot.costs((1, 3), (-0.3, 0.3)).max() < 100
+
+
+def test_a_black_thing_whose_foot_is_below_the_view_is_suspected_all_the_way(new_robot):
+    robot = new_robot(height=1.2, pitch=0)
+    robot.look(black=[(1.5, -0.2, 0, 1.7, 0.2, 1.3)])
+    assert (robot.costs((1, 2), (-0.05, 0.05)) == 60).all()
+
+
+def test_the_shadow_beside_a_post_is_no_thing(new_robot):
+    robot = new_robot()
+    raw = robot.depth((1.5, -0.1, 0, 1.6, 0.1, 0.9))
+    post = (raw != robot.depth()) & (raw < 2)
+    widths = np.rint(130 * 0.1 * (1 / 1.5 - 1 / np.maximum(robot.depth(), 1.5))).astype(int)
+    for row in np.flatnonzero(post.any(axis=1)):
+        side = np.argmax(post[row])
+        raw[row, side - widths[row, side] : side] = 0
+    robot.see(raw, frames=6)
+    assert robot.costs((1.8, 3.3), (-1, 1)).max() < 100
+
+
+def test_a_ledge_is_lethal_and_stays_so_when_only_the_lower_floor_is_in_view(new_robot):
+    robot = new_robot(height=0.8, pitch=25)
+    robot.room[0] = (-30, -30, -1, 30, 30, -0.17)
+    for x in (0, 0.5, 1, 1.2):
+        robot.place(x)
+        robot.look((-9, -9, -1, 1.5, 9, 0))
+        assert robot.costs(AT_THE_FRONT).max() == 100
+        assert robot.costs((2.1, 2.5)).min() >= 50
+
+
+def test_a_reflection_in_the_floor_is_no_drop(new_robot):
+    robot = new_robot()
+    raw = robot.depth()
+    raw[70:90, 40:120] = 3.6
+    robot.see(raw, frames=6)
+    assert robot.costs((0, 3.2), (-1, 1)).max() < 100
+
+
+@pytest.mark.parametrize("rise", [0.08, -0.08])
+def test_a_gentle_ramp_is_free_and_a_box_on_it_is_not(new_robot, rise):
+    robot = new_robot(pitch=25)
+    robot.room[0] = (-30, -30, -1, 1.2, 30, 0)
+    robot.room += [(x, -9, -1, x + 0.05, 9, rise * (x - 1.2)) for x in np.arange(1.2, 3.5, 0.05)]
+    robot.look()
+    assert robot.costs((0.8, 3.2)).max() == 0
+    robot.look((2.2, -0.1, -1, 2.4, 0.1, rise + 0.12))
+    assert robot.costs((2.1, 2.3)).max() == 100
+
+
+@pytest.mark.parametrize("reading", [0, -np.inf])
+@pytest.mark.parametrize("columns", [np.s_[:], np.s_[50:110]])
+def test_what_covers_the_lens_is_lethal_until_it_goes(new_robot, reading, columns):
+    robot = new_robot()
+    robot.look()
+    raw = robot.depth()
+    raw[:, columns] = reading
+    robot.see(raw, frames=20)
+    assert robot.costs((0.05, 0.3)).max() == 100
+    robot.look(frames=4)
+    assert robot.costs((0, 3)).max() == 0
+
+
+def test_a_floor_that_is_too_near_to_read_is_no_obstacle(new_robot):
+    robot = new_robot(height=0.2, pitch=35)
+    raw = robot.depth()
+    raw[raw == 0] = -np.inf
+    robot.see(raw)
+    assert robot.costs((0, 0.8)).max() == 0
+
+
+def test_a_lidars_gaps_mean_nothing_and_the_pole_that_it_hits_is_lethal(new_robot):
+    robot, beams = new_robot(), np.zeros((120, 160), bool)
+    beams[2::7, 1::2] = True
+    robot.see(robot.depth((1.5, -0.015, 0, 1.53, 0.015, 1.2)) * beams)
+    assert robot.costs(AT_THE_FRONT).max() == 100
+    assert (robot.costs(BEFORE_IT) == 0).all()
+    robot.see(robot.depth() * beams, frames=9)
+    assert robot.costs((1, 3)).max() == 0
+
+
+def test_the_robots_own_body_is_left_out(new_robot):
+    body, outline = (0.3, -0.2, 0, 0.6, 0.2, 0.35), ((0.65, 0.25), (0.65, -0.25), (-0.2, -0.25), (-0.2, 0.25))
+    for footprint, cost in (((), 100), (outline, 0)):
+        robot = new_robot(pitch=30, footprint=footprint)
+        robot.look(body, BOX)
+        assert max(robot.costs((0, 1.2)).max(), 0) == cost
+        assert robot.costs(AT_THE_FRONT).max() == 100
+
+
+def test_without_odometry_the_map_holds_one_frame_around_the_robot(new_robot):
+    robot = new_robot(odometry=False)
+    for x in (0, 0.1, 0.2):
+        robot.place(x)
+        robot.look(CUBE, frames=1)
+    assert robot.costs((1.25, 1.4)).max() == 100
+    robot.place(0, yaw=180)
+    robot.look(frames=1)
+    assert robot.survey.costmap.costs.max() == 0
+
+
+def test_the_map_starts_again_when_time_goes_back(new_robot):
+    robot = new_robot()
+    robot.look(BOX)
+    robot.place(0, yaw=180)
+    robot.seconds = -5
+    robot.look()
+    assert robot.costs(AT_THE_FRONT).max() == -1
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(
+    arrays(np.float32, (6, 8), elements=st.sampled_from([0, 2**-20, 0.5, 1, 3, 2.0**100, np.inf, -np.inf])),
+    st.floats(-90, 90),
+    st.floats(-1, 3),
+)
+def test_any_frame_from_any_mount_gives_valid_costs(new_robot, patches, pitch, height):
+    robot = new_robot(height=height, pitch=pitch)
+    robot.see(np.kron(patches, np.ones((20, 20), np.float32)), frames=2)
+    costs = robot.survey.costmap.costs
+    assert costs.dtype == np.int8
+    assert -1 <= costs.min() <= costs.max() <= 100
+    assert np.isfinite(robot.survey.rays_through_vacated()).all()
