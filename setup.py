@@ -41,6 +41,7 @@ setup(
         "eval": ["jinja2>=3", "matplotlib>=3.5", "scikit-image>=0.19", "scipy>=1.8"],
         "exr": ["OpenEXR>=3.4"],
         "realsense": ["pyrealsense2"],
+        "meshes": ["open3d>=0.17", "pyrealsense2"],
         "demo": ["scikit-image>=0.19"],
         # Third-party builds of rclpy, for machines without ROS.
         "ros": [

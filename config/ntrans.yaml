@@ -12,10 +12,12 @@
     output_encoding: "32FC1"
     min_valid_fraction: 0.02
     keep_measured: false
+    steady: true
     max_relative_uncertainty: 0.03
     rectified: false
     depth_pose: ""
     base_frame: "base_link"
+    odom_frame: "odom"
     camera_pose: ""
     max_range: 6.0
     voxel_size: 0.05

@@ -25,6 +25,7 @@ _HOW_TO_GET = {
     **dict.fromkeys(("rosbags", "mcap", "ruamel", "lz4"), "install the extra ntrans_ros[bags]"),
     **dict.fromkeys(("torch", "onnx", "safetensors"), "this needs torch, onnx and safetensors, so install those"),
     "OpenEXR": "install the extra ntrans_ros[exr]",
+    **dict.fromkeys(("open3d", "pyrealsense2"), "install the extra ntrans_ros[meshes]"),
     "distributed": "install the extra ntrans_ros[cluster]",
     **dict.fromkeys(("jinja2", "matplotlib", "scipy", "skimage"), "install the extra ntrans_ros[eval]"),
     **dict.fromkeys(("h5py", "huggingface_hub", "omegaconf", "yaml"), "install the extra ntrans_ros[train]"),

@@ -24,6 +24,7 @@ from ntrans_ros.geometry.camera import as_camera
 from ntrans_ros.geometry.limits import MIN_MEASURED_PIXELS
 from ntrans_ros.inference.completer import Completer
 from ntrans_ros.inference.completion import Completion
+from ntrans_ros.inference.video import Video
 from ntrans_ros.products.pictures import side_by_side
 
 _OUTPUTS = ("depth", "trusted", "uncertainty", "cloud", "picture", "image")
@@ -60,6 +61,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--intrinsics", metavar="FX,FY,CX,CY", help="the colour camera's, or a file that holds them")
     add_depth_scale(parser)
     parser.add_argument("--remove", type=Path, metavar="MASK", help="an image that marks an object; or a folder")
+    parser.add_argument("--video", action="store_true", help="the frames are one video: steady each by those before it")
     parser.add_argument("--overwrite", action="store_true", help="replace earlier results")
     add_completer_options(parser)
 
@@ -72,10 +74,10 @@ def run(options: Namespace) -> None:
         raise NTransError(f"a result would replace the input {min(clashes)}: choose another -o")
     check_replaceable(outputs, overwrite=options.overwrite)
     completer = open_completer(options)
-    done = 0
-    for job in tqdm(jobs, unit="frame", disable=len(jobs) == 1 or None):
+    done, video = 0, Video(completer) if options.video else None
+    for number, job in enumerate(tqdm(jobs, unit="frame", disable=len(jobs) == 1 or None)):
         try:
-            _complete(completer, job)
+            _complete(completer, job, video, job.frame.stamp_in_video(number))
             done += 1
         except NTransError as error:
             named = any(str(path) in str(error) for path in job.inputs)
@@ -105,6 +107,8 @@ def _plan(options: Namespace) -> tuple[list[_Job], list[str]]:
         raise NTransError("the output image is the picture without an object, so it needs --remove")
     calibration = _calibration(options.intrinsics)
     frames, lonely = _find_frames(options, options.depth_scale or calibration.units_per_metre)
+    if options.video and (options.remove or not options.rgb.is_dir() or not any(frame.raw for frame in frames)):
+        raise NTransError("--video needs folders of colour and depth, and takes no --remove")
     masks = images_by_frame(options.remove, "mask") if options.remove and options.remove.is_dir() else None
     jobs = []
     for frame in frames:
@@ -162,13 +166,15 @@ def _suffix(kind: str, frame: FrameFiles) -> str:
     return {"uncertainty": ".tiff", "cloud": ".ply"}.get(kind, ".png")
 
 
-def _complete(completer: Completer, job: _Job) -> None:
+def _complete(completer: Completer, job: _Job, video: Video | None, stamp: float) -> None:
     frame, rgb = job.frame, read_colour(job.frame.rgb)
     numbers, metres = np.zeros((1, 1), np.uint16), None
     if frame.raw:
         numbers = read_depth(frame.raw)
         metres = checked_metres(frame.raw, numbers, frame.units_per_metre)
     result = completer.complete(rgb, metres, camera=frame.camera, remove=read_mask(job.mask) if job.mask else None)
+    if video:
+        result = video.steady(rgb, result, stamp=stamp)
     if frame.raw and not result.measured.any():
         outside = " outside the mask" if job.mask else ""
         raise NTransError(f"{frame.raw} has fewer than {MIN_MEASURED_PIXELS} measured pixels{outside}")

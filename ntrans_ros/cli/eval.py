@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from itertools import permutations
 from pathlib import Path
 
+from ntrans_ros.cli import eval_video
 from ntrans_ros.cli.arguments import add_completer_options, add_depth_scale, positive_number
 from ntrans_ros.cli.common import open_completer
 from ntrans_ros.errors import NTransError
@@ -44,7 +45,7 @@ _OBSTACLE_SHARES = {
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declare the command's options."""
-    parser.add_argument("data", type=Path, nargs="+", metavar="DATA", help="a data set")
+    parser.add_argument("data", type=Path, nargs="*", metavar="DATA", help="a data set")
     add_depth_scale(parser)
     parser.add_argument("--depth-is", choices=("raw", "truth"), help="what depth/ holds in a set with no raw/")
 
@@ -62,6 +63,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     scoring.add_argument("--no-geometry", action="store_true", help="leave out planes and edges, which are slow")
     scoring.add_argument("--obstacles", action="store_true", help="score the obstacle cloud instead of the depth")
 
+    eval_video.add_arguments(parser)
+
     results = parser.add_argument_group("results")
     results.add_argument("--json", type=Path, help="write the means and every frame's scores here")
     results.add_argument("--html", type=Path, help="write a report with plots and the worst frames here")
@@ -75,12 +78,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     """Print tables for each data set, and write the reports that were asked for."""
     _check(options)
-    report = _obstacle_report(options) if options.obstacles else _depth_report(options)
+    if options.video or options.rendered:
+        report = eval_video.report(options)
+    else:
+        report = _obstacle_report(options) if options.obstacles else _depth_report(options)
     if options.json:
         save_result(options.json, json.dumps(report, indent=1).encode())
 
 
 def _check(options: Namespace) -> None:
+    eval_video.check(options)
     if options.predictions and (options.robustness or options.task == "remove" or len(options.data) > 1):
         raise NTransError(
             "--predictions are of one data set as it is: they take neither --robustness nor --task remove"

@@ -1,5 +1,6 @@
 """Timing the completer, stage by stage, beside the baselines."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from ntrans_ros.geometry.depth import to_metres
 from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.geometry.registration import register
 from ntrans_ros.inference.completer import Completer
+from ntrans_ros.inference.video import Video
 from ntrans_ros.products.navigation import Navigation
 from ntrans_ros.stream.settings import Settings
 
@@ -47,6 +49,8 @@ def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> It
         ("complete", completer.complete, frames),
         ("  preparation", completer.prepare, frames),
         ("  model", lambda *_: completer.engine.complete(tasks), frames),
+        ("steady, still camera", _steadying(completer, frames[0], 0), frames),
+        ("steady, moving camera", _steadying(completer, frames[0], shape[1] // 100), frames),
         ("complete with remove", lambda rgb, depth: completer.complete(rgb, depth, remove=mask), frames),
         ("  and its image", lambda rgb, depth: completer.complete(rgb, depth, remove=mask).image, frames),
         ("colour alone", lambda rgb, _: completer.complete(rgb, None), frames),
@@ -58,6 +62,14 @@ def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> It
     ]
     for name, stage, inputs in stages:
         yield name, _time(stage, inputs, count)
+
+
+def _steadying(completer: Completer, frame: Frame, shift: int) -> Callable[[Array, Array], object]:
+    """What a stream adds to `complete`, for a camera with no pose that pans to and fro by so many pixels."""
+    pairs = [frame, tuple(np.roll(image, shift, axis=1) for image in frame)]
+    views = itertools.cycle([(rgb, completer.complete(rgb, depth)) for rgb, depth in pairs])
+    video, stamps = Video(completer), itertools.count(0, 1 / 30)
+    return lambda *_: video.steady(*next(views), stamp=next(stamps))
 
 
 def _time(stage: Callable[[Array, Array], object], frames: Sequence[Frame], count: int) -> Latency:

@@ -14,6 +14,7 @@ from ntrans_ros.geometry.camera import Camera
 
 DepthRole = Literal["raw", "truth"]
 _COLOUR_FOLDERS = ("rgb", "color", "colour", "image", "gray")
+_USUAL_RATE = 30  # frames a second
 _SCENE_FRAMES = 300  # ten seconds of video
 
 
@@ -36,6 +37,10 @@ class FrameFiles:
     """Seconds."""
     truth_assumed: bool = False
     """Nothing says whether the one depth folder is the truth or a sensor's."""
+
+    def stamp_in_video(self, number: int) -> float:
+        """The stamp or, if the files state none, the seconds to the frame of this number at 30 Hz."""
+        return number / _USUAL_RATE if self.stamp is None else self.stamp
 
     def read_raw(self) -> Array | None:
         """The sensor's depth in float32 metres, at its own size."""

@@ -60,6 +60,10 @@ class Pose(NamedTuple):
         """3xN points."""
         return np.asarray(np.einsum("ij,jn->in", self.rotation, points) + self.translation[:, None])
 
+    def matrix(self) -> Array:
+        """The same as 4x4."""
+        return np.vstack([np.column_stack([self.rotation, self.translation]), [0, 0, 0, 1]])
+
     def inverse(self) -> "Pose":
         """The parent's pose in the child."""
         return Pose(self.rotation.T, -self.rotation.T @ self.translation)

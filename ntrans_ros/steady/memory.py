@@ -30,7 +30,7 @@ def carried(memory: Memory, flow: Flow) -> Memory:
     depth = cv2.remap(memory.depth, columns, rows, cv2.INTER_LINEAR, borderValue=(np.nan,))
     variance = cv2.remap(memory.variance, columns, rows, cv2.INTER_NEAREST)
     # Interpolation is right on a slope, but leaves a pixel in mid-air at an edge. Such a pixel must count for little.
-    blend = cv2.remap(memory.depth, columns, rows, cv2.INTER_NEAREST)
+    blend: Array = cv2.remap(memory.depth, columns, rows, cv2.INTER_NEAREST)
     blend -= depth
     cv2.accumulateSquare(blend, variance)
     depth *= enlarged(flow.ratio, shape)

@@ -51,7 +51,7 @@ def find_flow(before: Glance, now: Glance, guess: Array) -> Flow | None:
     The guessed motion holds unless the pictures contradict it. Even a pose is a guess: odometry misses bumps and slips.
     """
     # A fill can be far off, and noise here would be taken for parallax.
-    nearness = 1 / np.where(now.sigma < _SURER * before.sigma, now.depth, before.depth)
+    nearness: Array = 1 / np.where(now.sigma < _SURER * before.sigma, now.depth, before.depth)
     nearness = cv2.medianBlur(np.fmin(np.fmax(nearness, 0), _MOST_NEARNESS), 3)
     motion = _find_motion(before, now, nearness, guess)
     if np.abs(motion - STILL).max() < _UNSEEN_SHIFT:

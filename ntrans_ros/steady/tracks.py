@@ -46,7 +46,7 @@ def follow_back(now: Glance, before: Glance, expected: Array) -> Tracks:
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW | cv2.OPTFLOW_LK_GET_MIN_EIGENVALS,
         minEigThreshold=_LEAST_TEXTURE,
     )
-    depths = cv2.remap(before.depth, *sources.T[:, None], cv2.INTER_LINEAR, borderValue=(np.nan,))[0]
+    depths = cv2.remap(before.depth, sources[None], None, cv2.INTER_LINEAR, borderValue=(np.nan,))[0]
     ratios = depths / at_centres(now.depth)
     patch = np.flatnonzero((found[:, 0] > 0) & (np.abs(np.log(ratios)) < 1))
     return Tracks(patch, sources[patch], _firmness(now.grey)[patch], ratios[patch])

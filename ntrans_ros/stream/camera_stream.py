@@ -1,11 +1,14 @@
 """The stages that one camera's frames go through. The node and the bags only schedule them."""
 
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 
+from ntrans_ros.errors import NTransError
 from ntrans_ros.inference.completer import Completer
 from ntrans_ros.inference.completion import Completion
+from ntrans_ros.inference.video import Video
 from ntrans_ros.messages.images import View, plain_view
 from ntrans_ros.messages.protocols import Builder, Message
 from ntrans_ros.products.navigation import Navigation
@@ -32,6 +35,7 @@ class CameraStream:
     def __init__(self, completer: Completer, builder: Builder, poses: Poses, view: View = plain_view) -> None:
         self._completer, self._builder, self._poses, self._view = completer, builder, poses, view
         self.alignment = Alignment(poses)
+        self._video, self._video_basis = Video(completer), tuple[object, ...]()
 
     def process(self, capture: Capture, settings: Settings, wanted: Container[str]) -> dict[str, Message]:
         """One capture's messages, by topic.
@@ -69,8 +73,21 @@ class CameraStream:
         return completions
 
     def update(self, frame: Frame, completion: Completion) -> Result:
-        """Settle the frame's depth. A frame with a mask repeats an earlier one, so it comes out of turn."""
-        return Result(frame, completion)
+        """Steady the frame's depth. A frame with a mask repeats an earlier one out of turn, so it is left alone."""
+        if frame.mask is not None:
+            return Result(frame, completion)
+        settings = frame.settings
+        basis = (frame.capture.epoch, settings.steady, settings.odom_frame, settings.depth_scale, settings.depth_pose)
+        if basis != self._video_basis:
+            self._video.reset()
+            self._video_basis = basis
+        if not settings.steady:
+            return Result(frame, completion)
+        pose = None
+        with suppress(NTransError):  # without intrinsics or a pose, the pictures give the motion
+            completion = replace(completion, camera=frame.camera)
+            pose = frame.pose_in(settings.odom_frame, wait=False).matrix()
+        return Result(frame, self._video.steady(frame.rgb, completion, stamp=frame.seconds, pose=pose))
 
     def update_navigation(self, result: Result) -> Result:
         """Add what the navigation outputs are made from. It is called only while one of them is due."""

@@ -34,12 +34,14 @@ class Settings:
     output_encoding: str = _live("32FC1", "of the completed depth: 32FC1 (metres) or 16UC1 (millimetres)")
     min_valid_fraction: float = _live(0.02, "with a smaller share of pixels measured, the sensor is blind", (0, 1))
     keep_measured: bool = _live(Options.keep_measured, "pass the sensor's readings through exactly, uncorrected")
+    steady: bool = _live(True, "fuse each frame with those before it, which calms noise and bridges passing holes")
     max_relative_uncertainty: float = _live(
         Options.max_relative_uncertainty, "a pixel is trusted if its sigma is under this share of its depth", (0, 1)
     )
     rectified: bool = _live(False, "the colour image is rectified: project with P, not with K and D")
     depth_pose: str = _live("", "the depth camera in the colour frame, 'x y z qx qy qz qw'; empty for TF")
     base_frame: str = _live("base_link", "the frame of the scan")
+    odom_frame: str = _live("odom", "a frame that is fixed in the world, in which TF gives the camera's motion")
     camera_pose: str = _live("", "the colour camera's optical frame in base_frame, 'x y z qx qy qz qw'; empty for TF")
 
     max_range: float = _live(6.0, "the sensor's range in metres; nothing is marked or cleared beyond it", (0.1, 100))

@@ -101,6 +101,17 @@ def frames(small):
 
 
 @pytest.fixture
+def streamed(completer):
+    """What the Python API gives for consecutive frames."""
+
+    def run(frames, **options):
+        stream = completer.stream()
+        return [stream.complete(*frame, stamp=number * PERIOD / 1e9, **options) for number, frame in enumerate(frames)]
+
+    return run
+
+
+@pytest.fixture
 def bag(recorder, frames, tmp_path):
     return recorder().camera(frames).save(tmp_path / "in")
 

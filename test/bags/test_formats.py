@@ -67,11 +67,11 @@ FORMATS = {
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_every_format_gives_the_python_api_s_result(name, recorder, frames, process, completer, tmp_path):
+def test_every_format_gives_the_python_api_s_result(name, recorder, frames, process, streamed, tmp_path):
     frames = frames[:3]
     ros, transports, save, storage, version = FORMATS[name]
     out = process(save(recorder(ros).camera(frames, transports), tmp_path / "in"))
-    expected = [completer.complete(*frame) for frame in frames]
+    expected = streamed(frames)
     assert_allclose(out.pixels(), [result.depth for result in expected], rtol=1e-5)
     assert_allclose(out.pixels("/ntrans/uncertainty"), [result.uncertainty for result in expected], rtol=1e-3)
     assert [info.k[0] for info in out.messages("/ntrans/camera_info")] == [130] * len(frames)

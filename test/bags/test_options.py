@@ -18,8 +18,10 @@ from ntrans_ros.stream.outputs import TOPICS
 from ntrans_ros.stream.settings import Settings
 
 
-def test_a_bag_and_python_agree(bag, frames, process, completer):
-    assert_allclose(process(bag).pixels(), [completer.complete(*frame).depth for frame in frames], rtol=1e-5)
+def test_a_bag_and_python_agree(bag, frames, process, completer, streamed):
+    assert_allclose(process(bag).pixels(), [result.depth for result in streamed(frames)], rtol=1e-5)
+    alone = process(bag, "-p", "steady:=false", out="alone").pixels()
+    assert_allclose(alone, [completer.complete(*frame).depth for frame in frames], rtol=1e-5)
 
 
 def test_threads_do_not_change_a_byte_and_batches_nothing_that_counts(bag, process, monkeypatch):
@@ -54,7 +56,7 @@ def test_unregistered_depth_is_registered_from_tf_static(recorder, small, proces
     assert_allclose(depth, completer.complete(small[0], registered).depth, rtol=1e-4)
 
 
-def test_every_output_in_a_time_range_with_the_node_s_parameters(recorder, frames, process, completer, tmp_path):
+def test_every_output_in_a_time_range_with_the_node_s_parameters(recorder, frames, process, streamed, tmp_path):
     recording = recorder().camera(frames)
     recording.transform("base_link", "colour", optical=True)
     (tmp_path / "p.yaml").write_text(
@@ -62,7 +64,7 @@ def test_every_output_in_a_time_range_with_the_node_s_parameters(recorder, frame
     )
     options = "--start", 0.06, "--end", 0.11, "--depth-16bit", "--params-file", tmp_path / "p.yaml"
     out = process(recording.save(tmp_path / "in"), "--outputs", ",".join(TOPICS), *options)
-    results = [completer.complete(*frame, camera=(130, 130, 80, 60)) for frame in frames[2:4]]
+    results = streamed(frames[2:4], camera=(130, 130, 80, 60))
     assert_allclose(out.pixels(), [to_uint16(result.depth) for result in results], atol=1)
     assert {len(out.messages(f"/ntrans/{name}")) for name in TOPICS} == {2}
     cloud = out.messages("/ntrans/points")[0]

@@ -35,7 +35,7 @@ from ntrans_ros.stream.settings import Settings
 
 @pytest.fixture(scope="module")
 def probe(running):
-    with running({"camera_pose": "0 0 1 -0.5 0.5 -0.5 0.5"}) as probe:
+    with running({"camera_pose": "0 0 1 -0.5 0.5 -0.5 0.5", "steady": False}) as probe:  # so tests share nothing
         yield probe
 
 
@@ -75,6 +75,22 @@ def test_the_node_gives_what_the_python_api_gives(probe, completer, photo):
         assert Time.from_msg(answer.header.stamp).nanoseconds == stamp
         assert_array_equal(depth_from_message(answer), getattr(expected, topic))
     assert "running on cpu, because" in probe.log()
+
+
+def test_steady_bridges_a_new_hole(probe, small):
+    rgb, raw = small
+    holed, hole = raw.copy(), np.s_[40:80, 50:110]
+    holed[hole] = 0
+    changes = []
+    for steady in (True, False):
+        assert set_parameter(probe, "steady", steady).successful
+        depths, start = [], time.time_ns()
+        for number, depth in enumerate((raw, holed)):
+            probe.send(*images(rgb, depth), stamp := start + number * 33_000_000)
+            assert probe.wait(20, lambda stamp=stamp: stamp in probe.arrivals["depth"])
+            depths.append(depth_from_message(probe.latest["depth"]))
+        changes.append(np.abs(depths[1] - depths[0])[hole].mean())
+    assert changes[0] < 0.4 * changes[1]
 
 
 def test_a_late_mask_gives_removed_topics_and_changes_no_other(probe, completer, small):
