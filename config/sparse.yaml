@@ -1,4 +1,4 @@
-# For sensors that measure few pixels, such as a lidar projected into the image. Pass it as params_file.
+# For depth images with few measured pixels. Pass it as params_file. A lidar on depth/points does not need it.
 /**:
   ros__parameters:
     min_valid_fraction: 0.0

@@ -105,8 +105,7 @@ class Completing:
                 self._leave_out(pair, [name], error)
         if pair.capture.mask is not None:
             return
-        if result.blindness:
-            pair.notes.append(result.blindness)
+        pair.notes += filter(None, [result.blindness, result.frame.warning])
         self.exports.add(pair.number, pair.time, result)
 
     def _leave_out(self, pair: Pair, names: list[str], error: NTransError) -> None:

@@ -1,4 +1,4 @@
-"""Finding a bag's colour, depth and camera_info topics."""
+"""Finding a bag's colour, depth or lidar, and camera_info topics."""
 
 import re
 import shlex
@@ -17,6 +17,8 @@ from ntrans_ros.messages.transports import encoding_of
 Item = TypeVar("Item")
 
 _IMAGES = ("Image", "CompressedImage")
+_TYPES = {"rgb_info": ("CameraInfo",), "depth_info": ("CameraInfo",), "points": ("PointCloud2",)}
+_LIVOX_TYPE = re.compile(r"livox\w*/msg/CustomMsg")
 _NOT_DEPTH = re.compile(r"(?<![a-z])(ir|infra|infrared|confidence|disparity|amplitude|thermal)(?![a-z])", re.IGNORECASE)
 _COLOUR_OF_DEPTH = re.compile("/depth/|_to_depth|colori[sz]ed|colormap", re.IGNORECASE)
 _ALIGNED = re.compile("aligned|registered|depth_to_rgb|depth_to_color", re.IGNORECASE)
@@ -31,6 +33,8 @@ class Inputs(NamedTuple):
     rgb_info: str | None = None
     depth_info: str | None = None
     mask: str | None = None
+    points: str | None = None
+    """Once found, a lidar's topic is `depth` as well."""
 
 
 class _Camera(NamedTuple):
@@ -44,28 +48,57 @@ class _Camera(NamedTuple):
 
 def find_inputs(bag: Bag, given: Inputs) -> Inputs:
     """Fill in the topics that were not given, or list the choices."""
+    if given.points and (given.depth or given.depth_info):
+        raise NTransError("--points takes the place of --depth and --depth-info: give only one kind")
     for role, name in given._asdict().items():
-        names = _names(bag, ["CameraInfo"] if role.endswith("info") else _IMAGES)
+        names = _names(bag, _TYPES.get(role, _IMAGES))
         if name is not None and name not in names:
             option = f"--{role.replace('_', '-')} {name}"
             raise NTransError(f"{option}: {bag.path} has no such messages; it has {', '.join(names) or 'none'}")
     cameras = [camera for name in _names(bag, _IMAGES) if name != given.mask and (camera := _describe(bag, name))]
     depths = _choices([camera for camera in cameras if camera.topic != given.rgb], given.depth, is_depth=True)
     colours = _choices([camera for camera in cameras if camera.topic != given.depth], given.rgb, is_depth=False)
-    if not (depths and colours):
+    clouds = [given.points] if given.points else [] if depths or given.depth else _clouds(bag)
+    if not ((depths or clouds) and colours):
         seen = ", ".join(f"{camera.topic} ({camera.encoding})" for camera in cameras) or "none"
-        raise NTransError(f"{bag.path} has no {'colour' if depths else 'depth'} images; its image topics are: {seen}")
+        lack = "colour images" if depths or clouds else "depth images and no PointCloud2"
+        raise NTransError(f"{bag.path} has no {lack}; its image topics are: {seen}")
     colours = _preferring(colours, lambda camera: not _COLOUR_OF_DEPTH.search(camera.topic))
     colours = _preferring(colours, lambda camera: not camera.encoding.startswith(("mono", "8UC1")))
+    if clouds:
+        return _with_lidar(bag, given, colours, clouds)
     pairs = _preferring(list(product(colours, depths)), lambda pair: pair[0].frame == pair[1].frame)
     pairs = _preferring(pairs, lambda pair: pair[0].topic.split("/")[:2] == pair[1].topic.split("/")[:2])
     pairs = _preferring(pairs, lambda pair: _aligned_depths(depths, pair[1]) in ([], [pair[1]]))
     if len(pairs) > 1:
-        options = (shlex.join(["--rgb", colour.topic, "--depth", depth.topic]) for colour, depth in pairs)
-        raise NTransError(f"{bag.path} has several cameras; add one of:" + "".join(f"\n  {line}" for line in options))
+        raise _several(bag, "cameras", [["--rgb", colour.topic, "--depth", depth.topic] for colour, depth in pairs])
     colour, depth = pairs[0]
     infos = given.rgb_info or _info(bag, colour), given.depth_info or _info(bag, depth)
     return Inputs(colour.topic, depth.topic, *infos, given.mask)
+
+
+def _clouds(bag: Bag) -> list[str]:
+    names = _names(bag, _TYPES["points"])
+    livox = [topic.name for topic in bag.topics if _LIVOX_TYPE.fullmatch(topic.type)]
+    if livox and not names:
+        raise NTransError(f"{livox[0]} has Livox's own type, not PointCloud2: set the driver's xfer_format to 0")
+    return names
+
+
+def _with_lidar(bag: Bag, given: Inputs, colours: list[_Camera], clouds: list[str]) -> Inputs:
+    # An Ouster's own panoramas have no camera_info.
+    colours = _preferring(colours, lambda camera: bool(_info(bag, camera)))
+    if len(colours) > 1 or len(clouds) > 1:
+        choices = [["--rgb", colour.topic, "--points", cloud] for colour, cloud in product(colours, clouds)]
+        raise _several(bag, "cameras or clouds", choices)
+    if not (info := given.rgb_info or _info(bag, colours[0])):
+        raise NTransError(f"projecting {clouds[0]} needs a camera_info for {colours[0].topic}: name it with --rgb-info")
+    return Inputs(colours[0].topic, clouds[0], info, None, given.mask, clouds[0])
+
+
+def _several(bag: Bag, what: str, choices: list[list[str]]) -> NTransError:
+    lines = "".join(f"\n  {shlex.join(words)}" for words in choices)
+    return NTransError(f"{bag.path} has several {what}; add one of:{lines}")
 
 
 def _names(bag: Bag, kinds: Sequence[str]) -> list[str]:

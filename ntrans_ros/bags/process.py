@@ -24,7 +24,8 @@ from ntrans_ros.bags.types import decode
 from ntrans_ros.bags.writer import new_topic, write_bag
 from ntrans_ros.errors import NTransError, UnusableStreamError
 from ntrans_ros.geometry.limits import check_size
-from ntrans_ros.messages.protocols import CAMERA_INFO, AnyImage, CameraInfo
+from ntrans_ros.messages.protocols import CAMERA_INFO, AnyDepth, AnyImage, CameraInfo
+from ntrans_ros.messages.scans import decode_points
 from ntrans_ros.messages.transports import decode_colour, decode_depth
 from ntrans_ros.stream.intake import Capture
 from ntrans_ros.stream.outputs import OUTPUTS
@@ -98,7 +99,10 @@ def _span(bag: Bag, job: Job) -> tuple[int, int]:
 def _frame_pixels(bag: Bag, inputs: Inputs) -> int:
     """The colour image's pixels. Decoding a first image of each stream also finds those that cannot be used."""
     shape: tuple[int, ...] = ()
-    for name, decoder in ((inputs.depth, decode_depth), (inputs.rgb, decode_colour)):
+    for name, decoder in (
+        (inputs.depth, decode_points if inputs.points else decode_depth),
+        (inputs.rgb, decode_colour),
+    ):
         fault = None
         for _, message in islice(bag.messages(name), _SAMPLED_MESSAGES):
             try:
@@ -109,7 +113,7 @@ def _frame_pixels(bag: Bag, inputs: Inputs) -> int:
             except NTransError as error:
                 fault = error
         else:
-            raise NTransError(f"none of the first images of {name} can be read: {fault}")
+            raise NTransError(f"none of the first messages of {name} can be read: {fault}")
     check_size(f"the colour image in {inputs.rgb}", *shape[:2])
     return shape[0] * shape[1]
 
@@ -145,7 +149,7 @@ def _captures(
     queue_size: int,
 ) -> Generator[Capture, None, None]:
     """The span's pairs, for a look at the first few."""
-    pairs: list[tuple[AnyImage, AnyImage]] = []
+    pairs: list[tuple[AnyImage, AnyDepth]] = []
     pairer = Pairer(lambda *pair: pairs.append(pair), slop=slop, queue_size=queue_size)
     for record in islice(bag.records(bag.named(inputs.rgb) + bag.named(inputs.depth), *span), 4 * _SAMPLED_MESSAGES):
         with suppress(NTransError):

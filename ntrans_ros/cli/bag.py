@@ -41,6 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     topics = parser.add_argument_group("input topics (default: found in the bag)")
     for role in ("rgb", "depth", "rgb-info", "depth-info"):
         topics.add_argument(f"--{role}", metavar="TOPIC")
+    topics.add_argument("--points", metavar="TOPIC", help="a lidar's PointCloud2, in place of --depth")
     topics.add_argument("--mask", metavar="TOPIC", help="objects to remove, for /ntrans/removed/; only if given")
 
     parameters = parser.add_argument_group("the node's parameters")

@@ -1,5 +1,6 @@
 """`ntrans complete`."""
 
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -19,9 +20,13 @@ from ntrans_ros.files.images import read_colour, read_depth, read_mask
 from ntrans_ros.files.layouts import Calibration, read_calibration
 from ntrans_ros.files.names import frame_name, images_by_frame
 from ntrans_ros.files.saving import check_replaceable, save_result
+from ntrans_ros.files.scan_sets import POSE, SCANS, holds_clouds, is_scan_set, list_scans
+from ntrans_ros.files.scans import CLOUD_SUFFIXES, read_points, read_pose
 from ntrans_ros.files.units import checked_metres, metres_to_numbers
 from ntrans_ros.geometry.camera import as_camera
 from ntrans_ros.geometry.limits import MIN_MEASURED_PIXELS
+from ntrans_ros.geometry.pose import Pose
+from ntrans_ros.geometry.scans import LIDAR_NOISE, project_scan
 from ntrans_ros.inference.completer import Completer
 from ntrans_ros.inference.completion import Completion
 from ntrans_ros.inference.video import Video
@@ -35,6 +40,8 @@ class _Job(NamedTuple):
     frame: FrameFiles
     mask: Path | None
     outputs: dict[str, Path]
+    lidar: Pose | None
+    """The lidar in the optical frame, if the depth is a cloud."""
 
     @property
     def inputs(self) -> list[Path]:
@@ -49,7 +56,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=Path,
         nargs="?",
         metavar="DEPTH",
-        help="a depth file, or a folder. Without it, unless RGB is a data set, depth is estimated from colour alone",
+        help="a depth or cloud file, or a folder. Without it, unless RGB is a data set, depth comes from colour alone",
     )
     parser.add_argument("-o", "--out", type=Path, required=True, help="the folder for the results")
     parser.add_argument(
@@ -59,6 +66,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         help=f"any of {', '.join(_OUTPUTS)} (default: {','.join(_USUAL_OUTPUTS)}, and image with --remove)",
     )
     parser.add_argument("--intrinsics", metavar="FX,FY,CX,CY", help="the colour camera's, or a file that holds them")
+    parser.add_argument(
+        "--depth-pose",
+        metavar="POSE",
+        help="for clouds: the lidar in the optical frame, as 'x y z qx qy qz qw' or a file with that or a matrix",
+    )
     add_depth_scale(parser)
     parser.add_argument("--remove", type=Path, metavar="MASK", help="an image that marks an object; or a folder")
     parser.add_argument("--video", action="store_true", help="the frames are one video: steady each by those before it")
@@ -74,6 +86,8 @@ def run(options: Namespace) -> None:
         raise NTransError(f"a result would replace the input {min(clashes)}: choose another -o")
     check_replaceable(outputs, overwrite=options.overwrite)
     completer = open_completer(options)
+    if jobs[0].lidar:
+        completer = completer.with_options(replace(completer.options, noise=(LIDAR_NOISE, 0.0)))
     done, video = 0, Video(completer) if options.video else None
     for number, job in enumerate(tqdm(jobs, unit="frame", disable=len(jobs) == 1 or None)):
         try:
@@ -106,7 +120,8 @@ def _plan(options: Namespace) -> tuple[list[_Job], list[str]]:
     if "image" in wanted and not options.remove:
         raise NTransError("the output image is the picture without an object, so it needs --remove")
     calibration = _calibration(options.intrinsics)
-    frames, lonely = _find_frames(options, options.depth_scale or calibration.units_per_metre)
+    lidar = _lidar_pose(options)
+    frames, lonely = _find_frames(options, options.depth_scale or calibration.units_per_metre, clouds=bool(lidar))
     if options.video and (options.remove or not options.rgb.is_dir() or not any(frame.raw for frame in frames)):
         raise NTransError("--video needs folders of colour and depth, and takes no --remove")
     masks = images_by_frame(options.remove, "mask") if options.remove and options.remove.is_dir() else None
@@ -115,16 +130,15 @@ def _plan(options: Namespace) -> tuple[list[_Job], list[str]]:
         name = frame_name(frame.rgb if options.rgb.is_dir() else frame.raw or frame.rgb)
         mask = options.remove if masks is None else masks.pop(name, None)
         frame = replace(frame, camera=calibration.camera or frame.camera)
-        if (options.depth and not frame.raw) or (options.remove and not mask):
+        if ((options.depth or lidar) and not frame.raw) or (options.remove and not mask):
             lonely.append(frame.rgb)
-        elif "cloud" in wanted and not frame.camera:
+        elif ("cloud" in wanted or lidar) and not frame.camera:
             raise NTransError(
                 f"a cloud needs intrinsics, and none that fit are stated for {frame.rgb}: add --intrinsics"
             )
         else:
-            jobs.append(
-                _Job(frame, mask, {kind: options.out / f"{name}_{kind}{_suffix(kind, frame)}" for kind in wanted})
-            )
+            paths = {kind: options.out / f"{name}_{kind}{_suffix(kind, frame)}" for kind in wanted}
+            jobs.append(_Job(frame, mask, paths, lidar))
     if not jobs:
         others = " and ".join(str(path) for path in (options.depth, options.remove) if path and path.is_dir())
         lack = f"a partner of the same name or time in {others}"
@@ -132,17 +146,37 @@ def _plan(options: Namespace) -> tuple[list[_Job], list[str]]:
     return jobs, [f"{path} has no partner of the same name" for path in [*lonely, *(masks or {}).values()]]
 
 
-def _find_frames(options: Namespace, units_per_metre: float | None) -> tuple[list[FrameFiles], list[Path]]:
+def _find_frames(
+    options: Namespace, units_per_metre: float | None, *, clouds: bool
+) -> tuple[list[FrameFiles], list[Path]]:
     rgb, depth, mask = options.rgb, options.depth, options.remove
     for path in filter(None, (rgb, depth, mask)):
         if not path.exists():
             raise NTransError(f"{path} does not exist")
     if (depth and depth.is_dir() != rgb.is_dir()) or (mask and mask.is_dir() and not rgb.is_dir()):
         raise NTransError("RGB and DEPTH must be two files or two folders, and MASK a folder only if they are")
+    if clouds:
+        return list_scans(rgb, depth) if depth else list_scans(rgb / "rgb", rgb / SCANS)
     if not depth and is_data_set(rgb):
         frames = list_data_set(rgb, depth_scale=units_per_metre, depth_is="raw")
         return [frame for frame in frames if frame.raw], [frame.rgb for frame in frames if not frame.raw]
     return list_pairs(rgb, depth, depth_scale=units_per_metre)
+
+
+def _lidar_pose(options: Namespace) -> Pose | None:
+    """None if the depth is not a cloud."""
+    in_set = not options.depth and is_scan_set(options.rgb)
+    if not (in_set or (options.depth and (options.depth_pose or holds_clouds(options.depth)))):
+        if options.depth_pose:
+            raise NTransError("--depth-pose places a lidar, so it needs clouds as DEPTH")
+        return None
+    if options.depth_scale:
+        raise NTransError("clouds are in metres, so they take no --depth-scale")
+    if not (text := options.depth_pose):
+        if in_set:
+            return read_pose(options.rgb / POSE)
+        raise NTransError("a cloud needs the lidar's pose in the camera's optical frame: add --depth-pose")
+    return Pose.parse(text) if re.fullmatch(r"[-+\d.,eE\s]+", text) else read_pose(Path(text))
 
 
 def _calibration(text: str | None) -> Calibration:
@@ -159,8 +193,9 @@ def _calibration(text: str | None) -> Calibration:
 
 
 def _suffix(kind: str, frame: FrameFiles) -> str:
-    """Maps go back in the format that the depth came in."""
+    """Maps go back in the format that the depth came in. A lidar's go to TIFF, since it sees past a PNG's 65 m."""
     given = frame.raw.suffix.lower().replace(".npz", ".npy") if frame.raw else ""
+    given = ".tiff" if given in CLOUD_SUFFIXES else given
     if kind in ("depth", "trusted", "uncertainty") and given in (".npy", ".exr", ".pfm", *TIFF_SUFFIXES):
         return given
     return {"uncertainty": ".tiff", "cloud": ".ply"}.get(kind, ".png")
@@ -169,7 +204,12 @@ def _suffix(kind: str, frame: FrameFiles) -> str:
 def _complete(completer: Completer, job: _Job, video: Video | None, stamp: float) -> None:
     frame, rgb = job.frame, read_colour(job.frame.rgb)
     numbers, metres = np.zeros((1, 1), np.uint16), None
-    if frame.raw:
+    if frame.raw and frame.camera and job.lidar:
+        frame.camera.check_fits(rgb.shape[:2])
+        numbers = metres = project_scan(read_points(frame.raw), frame.camera, rgb.shape[:2], job.lidar)
+        if np.count_nonzero(metres) < MIN_MEASURED_PIXELS:
+            raise NTransError(f"fewer than {MIN_MEASURED_PIXELS} points of {frame.raw} are in view: check the pose")
+    elif frame.raw:
         numbers = read_depth(frame.raw)
         metres = checked_metres(frame.raw, numbers, frame.units_per_metre)
     result = completer.complete(rgb, metres, camera=frame.camera, remove=read_mask(job.mask) if job.mask else None)

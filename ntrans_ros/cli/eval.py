@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from itertools import permutations
 from pathlib import Path
 
-from ntrans_ros.cli import eval_video
+from ntrans_ros.cli import eval_lidar, eval_video
 from ntrans_ros.cli.arguments import add_completer_options, add_depth_scale, positive_number
 from ntrans_ros.cli.common import open_completer
 from ntrans_ros.errors import NTransError
@@ -64,6 +64,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     scoring.add_argument("--obstacles", action="store_true", help="score the obstacle cloud instead of the depth")
 
     eval_video.add_arguments(parser)
+    eval_lidar.add_arguments(parser)
 
     results = parser.add_argument_group("results")
     results.add_argument("--json", type=Path, help="write the means and every frame's scores here")
@@ -78,7 +79,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     """Print tables for each data set, and write the reports that were asked for."""
     _check(options)
-    if options.video or options.rendered:
+    if eval_lidar.is_asked_for(options):
+        report = _report(list(eval_lidar.sections(options)), "A lidar's scans are completed.", options.html)
+    elif options.video or options.rendered:
         report = eval_video.report(options)
     else:
         report = _obstacle_report(options) if options.obstacles else _depth_report(options)
@@ -87,7 +90,7 @@ def run(options: Namespace) -> None:
 
 
 def _check(options: Namespace) -> None:
-    eval_video.check(options)
+    (eval_lidar if eval_lidar.is_asked_for(options) else eval_video).check(options)
     if options.predictions and (options.robustness or options.task == "remove" or len(options.data) > 1):
         raise NTransError(
             "--predictions are of one data set as it is: they take neither --robustness nor --task remove"
@@ -133,9 +136,13 @@ def _depth_report(options: Namespace) -> dict[str, object]:
         print(
             f"\n{folder}{_note(cases, options.task)}", *(table.text() for table in tables(section.frames)), sep="\n\n"
         )
-    if options.html:
-        summary = _TASKS[options.task] + " Predictions are aligned by a similarity transform." * options.align
-        save_result(options.html, html_report(sections, summary).encode(errors="replace"))
+    summary = _TASKS[options.task] + " Predictions are aligned by a similarity transform." * options.align
+    return _report(sections, summary, options.html)
+
+
+def _report(sections: list[Section], summary: str, html: Path | None) -> dict[str, object]:
+    if html:
+        save_result(html, html_report(sections, summary).encode(errors="replace"))
     return {section.title: _as_json(section) for section in sections}
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.evaluation.baselines import inpaint
+from ntrans_ros.evaluation.scan_timing import scan_stage
 from ntrans_ros.geometry.camera import typical_camera
 from ntrans_ros.geometry.depth import to_metres
 from ntrans_ros.geometry.pose import Pose
@@ -58,6 +59,8 @@ def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> It
         ("obstacles", lambda *_: Navigation(completion, camera, thresholds).obstacles(), frames),
         ("free space", lambda *_: Navigation(completion, camera, thresholds).free_space(), frames),
         ("registration", lambda _, metres: register(metres, camera, camera, beside, shape), in_metres),
+        ("cloud of 131,072 points", scan_stage(camera, shape, moving=False), frames),
+        ("  each at its own time", scan_stage(camera, shape, moving=True), frames),
         ("cv2.inpaint", lambda _, metres: inpaint(metres), in_metres),
     ]
     for name, stage, inputs in stages:

@@ -9,6 +9,9 @@ import numpy as np
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.geometry.lens import lens_of
+from ntrans_ros.geometry.limits import check_size
+from ntrans_ros.geometry.pose import IDENTITY, Pose
+from ntrans_ros.geometry.scans import coordinates_of, project_scan
 
 _LARGEST_NUMBER = 1e6  # in any real calibration
 _FOCAL_LENGTHS = (0.1, 100)  # times the image's side: from 157° across to half a degree
@@ -63,6 +66,24 @@ class Camera:
         if self._bends():
             places = lens_of(self.distortion, self.fisheye).distort(places)
         return np.stack([places[0] * float(self.fx) + float(self.cx), places[1] * float(self.fy) + float(self.cy)])
+
+    def project(self, points: Array, shape: tuple[int, ...], *, pose: Array | None = None) -> Array:
+        """A lidar's points as a sparse depth image: float32 metres, and 0 where the camera sees none.
+
+        Args:
+            points: Nx3 metres in the optical frame. Those that are zero, not finite or behind a surface are left out.
+            shape: The image's height and width, such as `rgb.shape`.
+            pose: A 3x4 or 4x4 matrix that takes the points to the optical frame, if they are in the lidar's own.
+
+        Raises:
+            NTransError: If an argument has the wrong shape or is too large, or the intrinsics do not fit the image.
+        """
+        if len(shape) not in (2, 3) or any(side != int(side) for side in shape):
+            raise NTransError(f"shape must be the image's height and width, not {shape}")
+        shape = int(shape[0]), int(shape[1])
+        check_size("the image", *shape, smallest=(1, 1))
+        self.check_fits(shape)
+        return project_scan(coordinates_of(points), self, shape, IDENTITY if pose is None else Pose.from_matrix(pose))
 
     def _bends(self) -> bool:
         return self.fisheye or any(self.distortion)

@@ -35,6 +35,18 @@ class Pose(NamedTuple):
         return cls(rotation.astype(np.float32), values[:3].astype(np.float32))
 
     @classmethod
+    def from_matrix(cls, matrix: Array) -> "Pose":
+        """From a 3x4 or 4x4 matrix that only rotates and translates."""
+        matrix = np.asarray(matrix)
+        if matrix.shape not in ((3, 4), (4, 4)) or matrix.dtype.kind not in "fiu" or not (np.abs(matrix) < 1e6).all():
+            raise NTransError("a pose must be a 3x4 or 4x4 matrix of finite numbers")
+        rotation = matrix[:3, :3].astype(np.float32)
+        turns = np.allclose(rotation @ rotation.T, np.eye(3), atol=0.02) and np.linalg.det(rotation) > 0
+        if not (turns and np.allclose(matrix[3:], [0, 0, 0, 1])):
+            raise NTransError("a pose's matrix must hold a rotation, with the translation in its last column")
+        return cls(rotation, matrix[:3, 3].astype(np.float32))
+
+    @classmethod
     def between(cls, first: Array, second: Array, share: float) -> "Pose":
         """From two sets of such numbers, the pose `share` of the way, moving and turning evenly."""
         start, end = (values[3:] / np.linalg.norm(values[3:]) for values in (first, second))

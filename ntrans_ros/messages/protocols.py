@@ -1,7 +1,7 @@
 """The fields that we use of each ROS message. The messages of rclpy and of `rosbags` both have them."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, cast
 
 from ntrans_ros.arrays import Array
 
@@ -48,6 +48,25 @@ class CompressedImage(Message, Protocol):
 
 
 AnyImage: TypeAlias = Image | CompressedImage
+
+
+class PointField(Protocol):
+    name: str
+    offset: int
+    datatype: int
+
+
+class PointCloud(Message, Protocol):
+    height: int
+    width: int
+    fields: Sequence[PointField]
+    is_bigendian: bool
+    point_step: int
+    row_step: int
+    data: bytes
+
+
+AnyDepth: TypeAlias = AnyImage | PointCloud
 
 
 class RegionOfInterest(Protocol):
@@ -97,6 +116,11 @@ class Builder(Protocol):
 
     def cloud(self, header: Header, points: Array) -> Message:
         """An organised PointCloud2 from HxW records of float32 fields."""
+
+
+def as_cloud(depth: AnyDepth) -> PointCloud | None:
+    """The message, if it is a cloud and not an image."""
+    return cast(PointCloud, depth) if hasattr(depth, "point_step") else None
 
 
 def frame_of(message: Message) -> str:

@@ -32,11 +32,20 @@ class Input:
         if wish not in _RELIABILITIES:
             raise NTransError(f"{name} must be one of {choices}, not {wish!r}")
         self._follows = wish == "auto"
+        self._subscription: Any = None
         self._subscribe(ReliabilityPolicy.RELIABLE if self._follows else _RELIABILITIES[wish])
 
     def is_offered(self) -> bool:
         """Whether anyone publishes the topic."""
         return bool(self._node.count_publishers(self.topic))
+
+    def set_paused(self, paused: bool) -> None:
+        """A paused input has no subscription, so that its publishers can rest."""
+        if paused and self._subscription:
+            self._node.destroy_subscription(self._subscription)
+            self._subscription = None
+        elif not paused and not self._subscription:
+            self._subscribe(self._reliability)
 
     def follow_publishers(self) -> None:
         """Subscribe afresh if the publishers need another reliability. Call it now and then."""
@@ -44,7 +53,7 @@ class Input:
         needed = (
             ReliabilityPolicy.BEST_EFFORT if ReliabilityPolicy.BEST_EFFORT in offered else ReliabilityPolicy.RELIABLE
         )
-        if self._follows and offered and needed != self._reliability:
+        if self._subscription and self._follows and offered and needed != self._reliability:
             self._node.destroy_subscription(self._subscription)
             self._subscribe(needed)
 

@@ -9,11 +9,11 @@ import rclpy
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
 from ntrans_ros.allocator import tune_process
 from ntrans_ros.errors import NTransError
-from ntrans_ros.messages.protocols import AnyImage
+from ntrans_ros.messages.protocols import AnyDepth, AnyImage
 from ntrans_ros.node.building import message_type
 from ntrans_ros.node.health import WINDOW, Health
 from ntrans_ros.node.helpers import choose_helpers
@@ -60,7 +60,8 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
         self._colour_info = Input(self, CameraInfo, "rgb/camera_info", intake.set_colour_info)
         self._depth_info = Input(self, CameraInfo, "depth/camera_info", intake.set_depth_info)
         self._colour = Input(self, Image, "rgb/image", self._take_colour)
-        self._depth = Input(self, Image, "depth/image", self._take_depth)
+        self._depth = Input(self, Image, "depth/image", self._take_depth_image)
+        self._points = Input(self, PointCloud2, "depth/points", self._take_depth)
         self._masks = Input(self, Image, "mask", self._take_mask)
         self._started = time.monotonic()
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # these must tick while simulated time stands still
@@ -77,9 +78,14 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
         self._health.record("colour")
         self._intake.pairer.add_colour(image)
 
-    def _take_depth(self, image: AnyImage) -> None:
+    def _take_depth_image(self, image: AnyImage) -> None:
+        self._health.record("depth image")
+        self._points.set_paused(True)  # a depth camera's driver may offer the same depth as a cloud too
+        self._take_depth(image)
+
+    def _take_depth(self, depth: AnyDepth) -> None:
         self._health.record("depth")
-        self._intake.pairer.add_depth(image)
+        self._intake.pairer.add_depth(depth)
 
     def _take_mask(self, mask: AnyImage) -> None:
         self._health.record("mask")
@@ -106,6 +112,8 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
             self._publish(result, self._stream.due(result, wanted, Group.IMAGES))
             self._health.record("output", _age(capture))
             self._check_sight(result)
+            if frame.warning:
+                self._health.warning("frame", frame.warning)
 
     def _navigate(self, result: Result) -> None:
         with self._surviving("refused navigation"):
@@ -153,15 +161,16 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
             self._health.record("filled", result.filled_share)
 
     def _follow_publishers(self) -> None:
-        for subscription in (self._colour_info, self._depth_info, self._colour, self._depth, self._masks):
+        self._points.set_paused(bool(self._health.recent("depth image")))
+        for subscription in (self._colour_info, self._depth_info, self._colour, self._depth, self._points, self._masks):
             subscription.follow_publishers()
         self._transforms.follow_namespaces(self._colour.topic)
         removing = self._masks.is_offered() and not self._wanted().isdisjoint(REMOVED_TOPICS)
         self._intake.expect_masks(_MASK_PATIENCE if removing else 0)
 
     def _report(self) -> None:
-        streams = {"colour": self._colour, "depth": self._depth}
-        silent = [images.topic for name, images in streams.items() if not self._health.recent(name)]
+        streams = {"colour": self._colour.topic, "depth": f"{self._depth.topic} (nor clouds on {self._points.topic})"}
+        silent = [topic for name, topic in streams.items() if not self._health.recent(name)]
         if silent and time.monotonic() - self._started > WINDOW:
             self._health.error("silence", f"no images on {' or '.join(silent)}: check the driver and the topic names")
         elif not silent and not self._health.recent("pair") and (offset := self._intake.pairer.offset()) is not None:

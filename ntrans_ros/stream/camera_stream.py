@@ -10,11 +10,12 @@ from ntrans_ros.inference.completer import Completer
 from ntrans_ros.inference.completion import Completion
 from ntrans_ros.inference.video import Video
 from ntrans_ros.messages.images import View, plain_view
-from ntrans_ros.messages.protocols import Builder, Message
+from ntrans_ros.messages.protocols import Builder, Message, as_cloud
 from ntrans_ros.products.navigation import Navigation
 from ntrans_ros.stream.alignment import Alignment
 from ntrans_ros.stream.frames import Frame, read_frame
 from ntrans_ros.stream.intake import Capture
+from ntrans_ros.stream.lidar import with_scan
 from ntrans_ros.stream.outputs import OUTPUTS, Group, Result
 from ntrans_ros.stream.poses import Poses
 from ntrans_ros.stream.settings import Settings
@@ -56,8 +57,9 @@ class CameraStream:
         return {name: self.output(result, name) for name in self.due(result, wanted)}
 
     def read(self, capture: Capture, settings: Settings) -> Frame:
-        """Decode the images, and register the depth to the colour."""
-        return read_frame(capture, settings, self._poses, self.alignment, self._view)
+        """Decode the images, and register the depth image or project the cloud into the colour's view."""
+        frame = read_frame(capture, settings, self._poses, self.alignment, self._view)
+        return with_scan(frame, cloud) if (cloud := as_cloud(capture.depth)) else frame
 
     def infer(self, frames: Sequence[Frame], batch: int = 1) -> list[Completion]:
         """Complete each frame alone, with no memory. A `batch` over 1 takes up to that many frames, without masks."""

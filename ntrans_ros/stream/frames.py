@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
+
+import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
@@ -11,7 +14,7 @@ from ntrans_ros.geometry.limits import check_size
 from ntrans_ros.geometry.pose import OPTICAL_IN_BODY, Pose
 from ntrans_ros.messages.camera_info import camera_from_message
 from ntrans_ros.messages.images import View
-from ntrans_ros.messages.protocols import frame_of, stamp_of
+from ntrans_ros.messages.protocols import AnyImage, as_cloud, frame_of
 from ntrans_ros.messages.transports import decode_colour, decode_depth, decode_mask
 from ntrans_ros.stream.alignment import Alignment
 from ntrans_ros.stream.intake import Capture
@@ -29,11 +32,13 @@ class Frame:
     rgb: Array
     metres: Array
     mask: Array | None
+    warning: str | None = None
+    """Why the depth may be worse than usual."""
 
     @property
     def seconds(self) -> float:
-        """The depth image's stamp."""
-        return stamp_of(self.capture.depth) / 1e9
+        """The results' stamp."""
+        return self.capture.stamp / 1e9
 
     @cached_property
     def camera(self) -> Camera:
@@ -83,11 +88,14 @@ def _is_body_frame(name: str, in_base: Pose | None) -> bool:
 
 
 def read_frame(capture: Capture, settings: Settings, poses: Poses, alignment: Alignment, view: View) -> Frame:
-    """Depth that is not aligned is registered, or refused if it cannot be."""
+    """Depth that is not aligned is registered, or refused if it cannot be. A cloud is left to `with_scan`."""
     rgb = decode_colour(capture.colour, view)
     check_size("the colour image", *rgb.shape[:2])
-    metres = to_metres(decode_depth(capture.depth, view), settings.depth_scale)
+    mask = None if capture.mask is None else decode_mask(capture.mask)
+    if as_cloud(capture.depth):
+        return Frame(capture, settings, poses, rgb, np.zeros((0, 0), np.float32), mask)
+    metres = to_metres(decode_depth(cast(AnyImage, capture.depth), view), settings.depth_scale)
     check_plausible(metres, "set the parameter depth_scale to the number of depth units in a metre")
     metres = alignment.aligned(metres, rgb, capture, settings)
     check_proportions(metres, rgb.shape)
-    return Frame(capture, settings, poses, rgb, metres, None if capture.mask is None else decode_mask(capture.mask))
+    return Frame(capture, settings, poses, rgb, metres, mask)

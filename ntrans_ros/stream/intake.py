@@ -4,17 +4,17 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ntrans_ros.messages.protocols import AnyImage, CameraInfo, stamp_of
+from ntrans_ros.messages.protocols import AnyDepth, AnyImage, CameraInfo, Message, as_cloud, stamp_of
 from ntrans_ros.stream.pairing import QUEUE_SIZE, ImageCache, Pairer, PlainCache
 
 _MASK_TOLERANCE = 5_000_000  # nanoseconds; a mask copies its image's stamp, perhaps rounded
 
 
 class Capture(NamedTuple):
-    """Two images of one moment, with the newest CameraInfo of each."""
+    """A colour image, and a depth image or a cloud of the same moment, with the newest CameraInfo of each."""
 
     colour: AnyImage
-    depth: AnyImage
+    depth: AnyDepth
     colour_info: CameraInfo | None = None
     depth_info: CameraInfo | None = None
     mask: AnyImage | None = None
@@ -25,6 +25,23 @@ class Capture(NamedTuple):
     """How often time had jumped back by then. Whatever is remembered from another epoch is void."""
     epoch_began: int = 0
     """When the last images before that jump were received."""
+
+    other_stamp: int | None = None
+    """Set by `at`."""
+
+    @property
+    def timed(self) -> Message:
+        """The message whose stamp the results have: the depth image, or the picture that a cloud is moved to."""
+        return self.colour if as_cloud(self.depth) else self.depth
+
+    @property
+    def stamp(self) -> int:
+        """The time at which poses are looked up, in nanoseconds."""
+        return stamp_of(self.timed) if self.other_stamp is None else self.other_stamp
+
+    def at(self, stamp: int) -> "Capture":
+        """This capture, for looking up poses at another time."""
+        return self._replace(other_stamp=max(1, stamp))  # 0 would mean the newest
 
     def gap_to(self, mask: AnyImage) -> int:
         """Nanoseconds from a mask's stamp to the nearer of the images'."""
@@ -74,7 +91,7 @@ class Intake:
         else:
             self._early_masks.append(mask)
 
-    def _take_pair(self, colour: AnyImage, depth: AnyImage) -> None:
+    def _take_pair(self, colour: AnyImage, depth: AnyDepth) -> None:
         if self._epoch != self.pairer.epoch:
             self._epoch, self._epoch_began = self.pairer.epoch, self._last_received
             self._recent.clear()

@@ -15,7 +15,16 @@ from ntrans_ros.geometry.depth import to_uint16
 from ntrans_ros.inference.completion import Completion
 from ntrans_ros.messages.clouds import coloured_points, in_body_axes, plain_points
 from ntrans_ros.messages.images import image_fields
-from ntrans_ros.messages.protocols import CAMERA_INFO, IMAGE, LASER_SCAN, POINT_CLOUD, Builder, Header, Message
+from ntrans_ros.messages.protocols import (
+    CAMERA_INFO,
+    IMAGE,
+    LASER_SCAN,
+    POINT_CLOUD,
+    Builder,
+    Header,
+    Message,
+    as_cloud,
+)
 from ntrans_ros.products.navigation import SCAN_BINS, Navigation, scan_ranges
 from ntrans_ros.products.pictures import side_by_side
 from ntrans_ros.stream.frames import Frame
@@ -42,6 +51,11 @@ class Result:
     def blindness(self) -> str | None:
         """Why the frame says nothing about what lies ahead, or None if it does. Open air (+Inf) says something."""
         completion, least = self.completion, self.frame.settings.min_valid_fraction
+        if completion.blind and as_cloud(self.frame.capture.depth):
+            return (
+                "the sensor is blind, so the depth is NaN: too few of the lidar's points fall inside the picture. "
+                "Check for a covered lidar, and that its pose is given in the camera's optical frame (z forward)"
+            )
         if completion.blind:
             return (
                 f"the sensor is blind, so the depth is NaN: under {least:.1%} of it is measured. "
@@ -58,8 +72,8 @@ class Result:
         return self.navigation.obstacles().points
 
     def header(self, frame_id: str | None = None) -> Header:
-        """The depth image's stamp, by default in the colour image's frame."""
-        header = copy.copy(self.frame.capture.depth.header)
+        """The capture's stamp, by default in the colour image's frame."""
+        header = copy.copy(self.frame.capture.timed.header)
         header.frame_id = self.frame.capture.colour.header.frame_id if frame_id is None else frame_id
         return header
 

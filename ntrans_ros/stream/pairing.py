@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Protocol
 
-from ntrans_ros.messages.protocols import AnyImage, stamp_of
+from ntrans_ros.messages.protocols import AnyDepth, AnyImage, as_cloud, stamp_of
 
 QUEUE_SIZE = 15
 _SURELY_SIMULTANEOUS = 5_000_000  # half a period at 100 Hz; serves until a period has been seen
@@ -41,13 +41,13 @@ class Pairer:
 
     def __init__(
         self,
-        on_pair: Callable[[AnyImage, AnyImage], None],
+        on_pair: Callable[[AnyImage, AnyDepth], None],
         *,
         slop: float = 0.0,
         cache: Callable[[int], ImageCache] = PlainCache,
         queue_size: int = QUEUE_SIZE,
     ) -> None:
-        """`slop` is the largest gap in seconds; 0 stands for half the faster stream's period.
+        """`slop` is the largest gap in seconds; 0 stands for half the faster stream's period, or half a lidar's.
 
         One stream may arrive `queue_size` images ahead of the other.
         """
@@ -57,7 +57,7 @@ class Pairer:
         self._colours = cache(queue_size)
         self._colour_stamps: deque[int] = deque(maxlen=QUEUE_SIZE)
         self._depth_stamps: deque[int] = deque(maxlen=QUEUE_SIZE)
-        self._waiting: deque[AnyImage] = deque(maxlen=queue_size)
+        self._waiting: deque[AnyDepth] = deque(maxlen=queue_size)
         self._last_used: AnyImage | None = None
 
     def add_colour(self, colour: AnyImage) -> None:
@@ -66,8 +66,8 @@ class Pairer:
         self._colours.add(colour)
         self._settle()
 
-    def add_depth(self, depth: AnyImage) -> None:
-        """Take a depth image."""
+    def add_depth(self, depth: AnyDepth) -> None:
+        """Take a depth image or a cloud."""
         self._note_stamp(self._depth_stamps, stamp_of(depth))
         self._waiting.append(depth)
         self._settle()
@@ -100,7 +100,10 @@ class Pairer:
             stamp = stamp_of(self._waiting[0])
             if self._colour_stamps[-1] < stamp - half_period and not final:
                 return  # the next colour image may be nearer
-            near = self._colours.around(stamp, self._slop or half_period)
+            tolerance = half_period
+            if as_cloud(self._waiting[0]) and len(self._depth_stamps) > 1:  # a scan lasts its whole period
+                tolerance = _period(self._depth_stamps) // 2
+            near = self._colours.around(stamp, self._slop or tolerance)
             # Of colour images with one stamp, the newest is taken.
             colour = min(near[::-1], key=lambda each: (abs(stamp_of(each) - stamp), stamp_of(each)), default=None)
             if not periods and not final and (colour is None or colour is self._last_used):

@@ -65,7 +65,7 @@ class _Run:
 
     def place_for(self, capture: Capture) -> int | None:
         """The first transform that is not before the capture's stamp, if the run covers that stamp."""
-        if not (stamp := stamp_of(capture.depth)):  # as in tf2, no stamp means the newest
+        if not (stamp := capture.stamp):  # as in tf2, no stamp means the newest
             return max(0, bisect_left(self.received, capture.received + 1) - 1)
         return bisect_left(self.stamps, stamp) if self.stamps[0] <= stamp <= self.stamps[-1] else None
 
@@ -103,7 +103,7 @@ class _Link:
                 gap = abs(run.received[place] - capture.received)
                 if gap <= MEMORY and run.received[place] >= void_before:
                     candidates.append((gap, place, run))
-        stamp = stamp_of(capture.depth)
+        stamp = capture.stamp
         if candidates:
             _, place, run = min(candidates, key=lambda candidate: candidate[0])
             return run.pose(place, stamp)
@@ -161,7 +161,7 @@ class Poses:
             self._changed.notify_all()
 
     def find(self, parent: str, child: str, capture: Capture, *, wait: bool = True) -> Pose:
-        """The child's pose in the parent at the depth image's stamp.
+        """The child's pose in the parent at the capture's stamp.
 
         Args:
             parent: A frame's name.

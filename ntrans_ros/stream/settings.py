@@ -39,7 +39,7 @@ class Settings:
         Options.max_relative_uncertainty, "a pixel is trusted if its sigma is under this share of its depth", (0, 1)
     )
     rectified: bool = _live(False, "the colour image is rectified: project with P, not with K and D")
-    depth_pose: str = _live("", "the depth camera in the colour frame, 'x y z qx qy qz qw'; empty for TF")
+    depth_pose: str = _live("", "the depth sensor in the colour frame, 'x y z qx qy qz qw'; empty for TF")
     base_frame: str = _live("base_link", "the frame of the scan")
     odom_frame: str = _live("odom", "a frame that is fixed in the world, in which TF gives the camera's motion")
     camera_pose: str = _live("", "the colour camera's optical frame in base_frame, 'x y z qx qy qz qw'; empty for TF")

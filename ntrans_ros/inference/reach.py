@@ -1,0 +1,47 @@
+"""Where a lidar's beams do not reach, the depth is a guess, whatever the network says."""
+
+import math
+
+import cv2
+import numpy as np
+
+from ntrans_ros.arrays import Array
+from ntrans_ros.geometry.beams import beam_spacing, cell_size
+from ntrans_ros.model.architecture import SPARSE
+
+_WIDEST_GAP = 3  # spacings that a gap may span and still be between beams
+_LEAST_GAP = 15  # cells
+_RIM = 0.15  # spacings beyond the outermost beam
+_SCATTERED = 0.4  # of the pixels; a many-ringed lidar measures up to this share of a small image
+
+
+def doubt_unreached(sigma: Array, depth: Array, raw: Array) -> None:
+    """Raise sigma to the depth itself outside the part that a sparse sensor scanned. Other frames stay as they are.
+
+    Args:
+        sigma: HxW metres, which are changed in place.
+        depth: The completed depth.
+        raw: The sensor's depth, with 0 where it has none.
+    """
+    if cv2.countNonZero(raw) < SPARSE * raw.size or is_scattered(raw):
+        np.maximum(sigma, depth, out=sigma, where=~reached(raw))
+
+
+def is_scattered(raw: Array) -> bool:
+    """Whether the readings are single points and lines, as a lidar's are, rather than surfaces."""
+    count = cv2.countNonZero(raw)
+    if count > _SCATTERED * raw.size:
+        return False
+    return 2 * cv2.countNonZero(cv2.erode((raw != 0).view(np.uint8), np.ones((3, 3), np.uint8))) < count
+
+
+def reached(raw: Array) -> Array:
+    """HxW bool: at a reading, between readings, or just beside one."""
+    cell, hit = cell_size(raw.shape), (raw != 0).view(np.uint8)
+    hit = np.ascontiguousarray(cv2.dilate(hit, np.ones((cell, cell), np.uint8), anchor=(0, 0))[::cell, ::cell])
+    spacing = max(beam_spacing(hit))
+    gap = max(_WIDEST_GAP * spacing, _LEAST_GAP) | 1
+    inner = gap - 2 * math.ceil(_RIM * spacing)
+    between = cv2.erode(cv2.dilate(hit, np.ones((gap, gap), np.uint8)), np.ones((inner, inner), np.uint8))
+    enlarged = cv2.resize(between, None, fx=cell, fy=cell, interpolation=cv2.INTER_NEAREST)
+    return enlarged[: raw.shape[0], : raw.shape[1]].view(bool)
