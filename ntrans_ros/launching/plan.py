@@ -35,6 +35,11 @@ _ARGUMENTS = {
     "driver_args": Argument("", "further name:=value arguments for the driver, such as a serial number"),
     "rviz": Argument("false", "start RViz"),
 }
+_LIDAR_ARGUMENTS = {
+    "lidar": Argument("", "the lidar's preset: mid360, ouster or velodyne"),
+    "points": Argument("", "the lidar's PointCloud2 topic; by default the preset's"),
+}
+_NOT_FOR_LIDARS = ("camera_name", "depth", "depth_camera_info", "start_driver", "driver_args")
 
 
 @dataclass(frozen=True)
@@ -72,8 +77,11 @@ class Plan:
 
 def arguments_of(config: Path, sensor: str) -> dict[str, Argument]:
     """The arguments of a sensor's launch file, with that sensor's defaults."""
-    defaults = _read_preset(config, sensor).get("defaults", {})
-    return {name: usual._replace(default=defaults.get(name, usual.default)) for name, usual in _ARGUMENTS.items()}
+    preset, arguments = _read_preset(config, sensor), _ARGUMENTS
+    if "lidars" in preset:
+        arguments = _LIDAR_ARGUMENTS | {name: each for name, each in _ARGUMENTS.items() if name not in _NOT_FOR_LIDARS}
+    defaults = preset.get("defaults", {})
+    return {name: usual._replace(default=defaults.get(name, usual.default)) for name, usual in arguments.items()}
 
 
 def plan_launch(config: Path, sensor: str, given: Mapping[str, str], *, parent_namespace: str = "/") -> Plan:
@@ -90,6 +98,8 @@ def plan_launch(config: Path, sensor: str, given: Mapping[str, str], *, parent_n
     """
     preset = _read_preset(config, sensor)
     values = {name: given.get(name, argument.default) for name, argument in arguments_of(config, sensor).items()}
+    if "lidars" in preset:
+        preset, values = _with_lidar(preset, values)
     camera_name = values["camera_name"]
     namespace = str(PurePosixPath("/", parent_namespace, values["namespace"]))
     clock = {"use_sim_time": _is_on(values, "use_sim_time")}
@@ -108,6 +118,19 @@ def plan_launch(config: Path, sensor: str, given: Mapping[str, str], *, parent_n
 
 def _read_preset(config: Path, sensor: str) -> dict[str, Any]:
     return dict(yaml.safe_load((config / "sensors" / f"{sensor}.yaml").read_bytes()))
+
+
+def _with_lidar(preset: dict[str, Any], values: dict[str, str]) -> tuple[dict[str, Any], dict[str, str]]:
+    """The preset and the arguments, with the chosen lidar's parameters and topic."""
+    name, lidars = values["lidar"], preset["lidars"]
+    if name and name not in lidars:
+        raise NTransError(f"lidar must be one of {', '.join(lidars)}, not {name!r}")
+    if not (name or values["points"]):
+        raise NTransError(f"give lidar:=NAME, one of {', '.join(lidars)}, or points:=TOPIC")
+    lidar = lidars.get(name, {})
+    parameters = preset["parameters"] | lidar.get("parameters", {})
+    unused = {argument: _ARGUMENTS[argument].default for argument in _NOT_FOR_LIDARS}
+    return preset | {"parameters": parameters}, values | unused | {"points": values["points"] or lidar["points"]}
 
 
 def _named(text: str, camera_name: str) -> str:
@@ -133,11 +156,14 @@ def _user_parameters(name: str) -> list[Path]:
 def _input_topics(values: Mapping[str, str]) -> dict[str, str]:
     topics = {
         "rgb/image": values["rgb"],
-        "depth/image": values["depth"],
         "rgb/camera_info": values["camera_info"] or camera_info_beside(values["rgb"]),
-        "depth/camera_info": values["depth_camera_info"] or camera_info_beside(values["depth"]),
         "mask": values["mask"],
     }
+    if "points" in values:
+        topics["depth/points"] = values["points"]
+    else:
+        topics["depth/image"] = values["depth"]
+        topics["depth/camera_info"] = values["depth_camera_info"] or camera_info_beside(values["depth"])
     return {name: _named(topic, values["camera_name"]) for name, topic in topics.items()}
 
 

@@ -20,7 +20,7 @@ SENSORS = sorted(file.stem for file in CONFIG.glob("sensors/*.yaml"))
 
 
 def plan(sensor, **arguments):
-    return plan_launch(CONFIG, sensor, arguments)
+    return plan_launch(CONFIG, sensor, {"lidar": "ouster"} | arguments)  # only one launch file heeds it
 
 
 def driver(sensor, **arguments):
@@ -96,6 +96,22 @@ def test_a_driver_aligns_depth_and_leaves_the_robot_alone(sensor, needed):
         assert found.remappings["robot_description"] == "/rear/robot_description"
 
 
+@pytest.mark.parametrize(
+    ("arguments", "points", "noise"),
+    [
+        ({"lidar": "mid360"}, "/livox/lidar", 0.02),
+        ({"lidar": "ouster"}, "/ouster/points", 0.02),
+        ({"lidar": "velodyne"}, "/velodyne_points", 0.03),
+        ({"lidar": "velodyne", "points": "/top"}, "/top", 0.03),
+        ({"lidar": "", "points": "/top"}, "/top", 0.02),
+    ],
+)
+def test_a_lidar_s_points_take_the_place_of_the_depth_image(arguments, points, noise):
+    node = plan("lidar", rgb="/cam/image", **arguments).node
+    assert {name: topic for name, topic in node.remappings.items() if "depth" in name} == {"depth/points": points}
+    assert (node.remappings["rgb/camera_info"], node.parameters[1]["noise_floor"]) == ("/cam/camera_info", noise)
+
+
 def test_the_gazebo_bridge_carries_the_topics_that_the_node_reads():
     found = plan("gazebo", camera_name="eye", start_driver="true")
     read = {topic for name, topic in found.node.remappings.items() if name.startswith(("rgb", "depth"))}
@@ -126,6 +142,8 @@ def test_only_the_demo_starts_a_driver_unasked_or_changes_the_domain(monkeypatch
         ("oak", {"start_driver": "true", "driver_args": "fps=30"}, "'fps=30' is not one"),
         ("oak", {"start_driver": "true", "driver_args": "a:='b"}, "driver_args cannot be split"),
         ("any", {"start_driver": "true"}, "knows no driver"),
+        ("lidar", {"lidar": "avia"}, "one of mid360, ouster, velodyne, not 'avia'"),
+        ("lidar", {"lidar": ""}, "or points:=TOPIC"),
     ],
 )
 def test_a_bad_argument_is_named(sensor, arguments, cause):

@@ -15,14 +15,14 @@ pytest.importorskip("rclpy")
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2, PointField
 
 from ntrans_ros import Camera
 from ntrans_ros.geometry.depth import to_metres
 from ntrans_ros.launching.plan import plan_launch
 from ntrans_ros.messages.camera_info import fill_camera_info
 from ntrans_ros.messages.images import depth_from_message
-from ntrans_ros.node.building import image_message
+from ntrans_ros.node.building import image_message, new_message
 from ntrans_ros.node.node import NTransNode
 
 CONFIG = Path(__file__).parents[2] / "config"
@@ -116,7 +116,7 @@ def as_the_driver_sends(sensor, rgb, depth):
     return messages
 
 
-@pytest.mark.parametrize("sensor", sorted(file.stem for file in CONFIG.glob("sensors/*.yaml")))
+@pytest.mark.parametrize("sensor", sorted({file.stem for file in CONFIG.glob("sensors/*.yaml")} - {"lidar"}))
 def test_a_preset_gets_a_frame_back(answers, completer, small, sensor):
     rgb, depth = small
     if "d405" in sensor:
@@ -137,6 +137,24 @@ def test_a_preset_gets_a_frame_back(answers, completer, small, sensor):
     points = np.frombuffer(obstacles.data, np.float32).reshape(-1, 3)
     assert len(points) > 20
     assert 0.9 * expected[expected > 0].min() < points[:, 2].min() < points[:, 2].max() <= preset.get("max_range", 6)
+
+
+@pytest.mark.parametrize("beside", ["nothing", "a depth image"])
+def test_a_lidar_gives_the_api_s_depth_unless_there_is_a_depth_image(answers, completer, yard, tmp_path, beside):
+    pose = yard.mount_text if beside == "nothing" else ""
+    (file := tmp_path / "pose.yaml").write_text(f"/**: {{ros__parameters: {{depth_pose: '{pose}'}}}}")
+    plan = plan_launch(CONFIG, "lidar", {"lidar": "mid360", "rgb": "/my/colour", "params_file": str(file)})
+    messages = {
+        "/my/camera_info": fill_camera_info(CameraInfo(), yard.camera, yard.shape),
+        "/my/colour": image(yard.rgb),
+    }
+    depth = yard.sparse()
+    if beside == "a depth image":
+        messages["/depth/image"] = image(depth := yard.truth.astype(np.float32))
+    messages["/livox/lidar"] = new_message("sensor_msgs/msg/PointCloud2", **yard.cloud_fields(yard.scan(), PointField))
+    completed, obstacles = answers(plan, messages)
+    assert_array_equal(depth_from_message(completed), completer.complete(yard.rgb, depth).depth)
+    assert obstacles.width > 20
 
 
 def test_compressed_topics_with_depth_at_half_the_resolution(running, completer, small):
