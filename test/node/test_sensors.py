@@ -188,7 +188,7 @@ def test_unregistered_depth_is_registered_or_refused(running, small, pose):
             return
         for _ in range(150):
             probe.send(*pair, time.time_ns())
-            if probe.wait(0.2, lambda: "depth_pose" in probe.log()):
+            if probe.wait(0.2, lambda: "turn on the driver's alignment" in probe.log()):
                 break
         assert "turn on the driver's alignment" in probe.log()
         assert not probe.latest
