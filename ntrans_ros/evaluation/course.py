@@ -36,8 +36,7 @@ def drive(scene: str, seed: int, completer: Completer) -> Drive:
     maps: dict[str, list[tuple[float, Costmap]]] = {"ntrans": [], "raw cloud": []}
     for take in film(episode, seed):
         pose = take.odometry.after(take.mount)
-        matrix = np.vstack([np.column_stack(pose), [0, 0, 0, 1]])
-        completion = stream.complete(take.rgb, take.raw, stamp=take.seconds, camera=take.camera, pose=matrix)
+        completion = stream.complete(take.rgb, take.raw, stamp=take.seconds, camera=take.camera, pose=pose.matrix())
         survey = mapper.update(
             completion, take.camera, Thresholds(), seconds=take.seconds, mount=take.mount, odometry=take.odometry
         )

@@ -52,6 +52,7 @@ def film(episode: Episode, seed: int) -> Iterator[Take]:
     for moment in episode.moments:
         shot = shoot(moment.x, moment.parts)
         raw = sensor(shot, random)
+        raw[raw < sensor.nearest] = 0  # not even a stray reading is so near
         if episode.infinities:
             raw[shot.depth < sensor.nearest] = -np.inf
         for _ in range(5 * moment.speckle):
