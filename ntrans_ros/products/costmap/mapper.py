@@ -29,6 +29,7 @@ _MOST_EVIDENCE = 1.5
 _ENOUGH, _UNMISTAKABLE = 4, 40  # sure samples in a cell for the whole gain, and for more than speckle can give
 _LONGEST_FRAME = 0.1  # seconds that one frame counts for, however long ago the last one was
 _A_MOMENT = 0.5  # seconds
+_VACATED = 1.5  # seconds for which rays clear a cell, since Nav2's global costmap takes one cloud a second
 _PIXELS_PER_SAMPLE = 4  # at the focal length at which min_voxel_pixels is counted
 
 
@@ -88,7 +89,7 @@ class Mapper:
         costmap = self._costmap(grid.cells(robot.apply(holes.somewhere)), remember=odometry is not None)
         to_robot, lethal = robot.inverse(), np.flatnonzero(grid.occupied >= 1)
         unmeasured = to_robot.apply(grid.witness[:, lethal[grid.kind[lethal] != Kind.MEASURED]])
-        vacated = to_robot.apply(grid.witness[:, np.flatnonzero((grid.lethal_age > 0) & (grid.lethal_age < _A_MOMENT))])
+        vacated = to_robot.apply(grid.witness[:, np.flatnonzero((grid.lethal_age > 0) & (grid.lethal_age < _VACATED))])
         return Survey(costmap, mount, odometry, view, things.points, unmeasured, vacated)
 
     def _saw_nearest_floor(self, view: View, floor: Floor, robot: Pose) -> Array:
