@@ -61,7 +61,9 @@ def read_holes(view: View, floor: Floor) -> Holes:
     thing = (behind_left & behind_right & ~ends_on_floor) | (behind_top & (behind_left | behind_right) & wide)
     thing &= ~view.open_air[row, columns]
 
-    placed = thing & stands & (foot < floor.reach) & (2 * STEP * foot**2 / floor.clearance < _FOOT_ERROR)
+    lower = np.maximum(under - 2, 0)
+    on_flank = hole[lower, columns - 1] | hole[lower, columns + 1]  # a ragged side is no foot
+    placed = thing & stands & ~on_flank & (foot < floor.reach) & (2 * STEP * foot**2 / floor.clearance < _FOOT_ERROR)
     footless = thing & ~inside[under, columns] & (foot < 2 * floor.reach)
     along = np.linspace(0.1, 1, 60, dtype=np.float32)[:, None] * np.minimum(foot[footless], floor.reach)
     somewhere = floor.places(np.tile(columns[footless], len(along)), along.ravel())
