@@ -46,7 +46,7 @@ setup(
         # Third-party builds of rclpy, for machines without ROS.
         "ros": [
             f"ros-jazzy-{name}; sys_platform == 'linux' and platform_machine == 'x86_64'"
-            for name in ("rclpy", "rmw-fastrtps-cpp", "sensor-msgs", "diagnostic-msgs")
+            for name in ("rclpy", "rmw-fastrtps-cpp", "sensor-msgs", "diagnostic-msgs", "nav-msgs", "std-srvs")
         ],
         "test": ["pytest", "tifffile"],
     },

@@ -28,3 +28,5 @@
     clear_through_filled: false
     min_height: 0.1
     max_height: 1.5
+    step_height: 0.04
+    footprint: ""

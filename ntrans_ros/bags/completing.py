@@ -89,9 +89,11 @@ class Completing:
         pair.result = self._stream.update(*pair.inferred)
         if names := self._stream.due(pair.result, self._outputs, Group.NAVIGATION):
             try:
-                pair.result = self._stream.update_navigation(pair.result)
+                pair.result = self._stream.update_navigation(pair.result, names)
             except NTransError as error:
                 self._leave_out(pair, names, error)
+            if "costmap" in names and pair.result.odometry_warning:
+                pair.notes.append(pair.result.odometry_warning)
 
     def make_outputs(self, pair: Pair) -> None:
         """Give the pair its records, and export it."""

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from itertools import permutations
 from pathlib import Path
 
-from ntrans_ros.cli import eval_lidar, eval_video
+from ntrans_ros.cli import eval_lidar, eval_obstacles, eval_video
 from ntrans_ros.cli.arguments import add_completer_options, add_depth_scale, positive_number
 from ntrans_ros.cli.common import open_completer
 from ntrans_ros.errors import NTransError
@@ -20,13 +20,9 @@ from ntrans_ros.evaluation.methods import (
     realsense_spatial,
     saved_predictions,
 )
-from ntrans_ros.evaluation.navigation import score_navigation
 from ntrans_ros.evaluation.report import Section, html_report
 from ntrans_ros.evaluation.tables import by_method, means, tables
-from ntrans_ros.files.folders import list_data_set
 from ntrans_ros.files.saving import check_replaceable, save_result
-from ntrans_ros.inference.completer import Completer
-from ntrans_ros.stream.settings import Settings
 
 _TASKS = {
     "complete": "Missing depth is completed.",
@@ -34,12 +30,6 @@ _TASKS = {
     "enlarge": "Depth at a quarter of the width and height is enlarged.",
     "colour": "Depth is estimated from colour alone.",
     "remove": "Objects are pasted over the frames, and the depth behind them is scored.",
-}
-_OBSTACLE_SHARES = {
-    "hidden pixels recovered as obstacles": ("recovered", "hidden"),
-    "filled marking voxels with no true surface within 15 cm": ("phantom", "filled"),
-    "voxels with none within 15 cm in the frame before": ("all new", "all"),
-    "the same, from measured pixels alone": ("measured new", "measured"),
 }
 
 
@@ -61,8 +51,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     scoring.add_argument("--align", action="store_true", help="align predictions that have no scale")
     scoring.add_argument("--robustness", action="store_true", help="also score flipped and recoloured frames")
     scoring.add_argument("--no-geometry", action="store_true", help="leave out planes and edges, which are slow")
-    scoring.add_argument("--obstacles", action="store_true", help="score the obstacle cloud instead of the depth")
 
+    eval_obstacles.add_arguments(parser)
     eval_video.add_arguments(parser)
     eval_lidar.add_arguments(parser)
 
@@ -84,13 +74,14 @@ def run(options: Namespace) -> None:
     elif options.video or options.rendered:
         report = eval_video.report(options)
     else:
-        report = _obstacle_report(options) if options.obstacles else _depth_report(options)
+        report = eval_obstacles.report(options) if options.obstacles else _depth_report(options)
     if options.json:
         save_result(options.json, json.dumps(report, indent=1).encode())
 
 
 def _check(options: Namespace) -> None:
     (eval_lidar if eval_lidar.is_asked_for(options) else eval_video).check(options)
+    eval_obstacles.check(options)
     if options.predictions and (options.robustness or options.task == "remove" or len(options.data) > 1):
         raise NTransError(
             "--predictions are of one data set as it is: they take neither --robustness nor --task remove"
@@ -101,19 +92,11 @@ def _check(options: Namespace) -> None:
         raise NTransError("--prediction-scale needs --predictions")
     if options.export_inputs and (options.task == "remove" or len(options.data) > 1):
         raise NTransError("--export-inputs takes one data set, and any task but remove")
-    others = options.predictions, options.html, options.export_inputs, options.depth_scale, options.depth_is
-    if options.obstacles and (any(others) or options.task != "complete"):
-        raise NTransError("--obstacles scores only the model's completion of a set as it is, as a table or --json")
-    results = [path for path in (options.json, options.html, options.export_inputs) if path]
+    results = [path for path in (options.json, options.html, options.picture, options.export_inputs) if path]
     for result, other in permutations(results, 2):
         if result.resolve().is_relative_to(other.resolve()):
             raise NTransError(f"{result} overlaps {other}: choose another place for it")
     check_replaceable(results, overwrite=options.overwrite)
-
-
-def _obstacle_report(options: Namespace) -> dict[str, object]:
-    completer = open_completer(options)
-    return {str(folder): _score_obstacles(folder, completer) for folder in options.data}
 
 
 def _depth_report(options: Namespace) -> dict[str, object]:
@@ -189,14 +172,3 @@ def _as_json(section: Section) -> dict[str, object]:
         "means": {method: means(frame.scores for frame in own) for method, own in by_method(section.frames).items()},
         "frames": [frame._asdict() for frame in section.frames],
     }
-
-
-def _score_obstacles(folder: Path, completer: Completer) -> dict[str, object]:
-    if any(frame.units_per_metre for frame in list_data_set(folder)):
-        raise NTransError(f"--obstacles takes integer millimetres or float metres, and {folder} states its own unit")
-    frames = list(score_navigation(folder, completer, Settings()))
-    print(f"\n{folder}")
-    for label, (part, whole) in _OBSTACLE_SHARES.items():
-        if total := sum(frame.get(whole, 0) for frame in frames):
-            print(f"{label:60}{sum(frame.get(part, 0) for frame in frames) / total:8.2%} of {total}")
-    return {"frames": frames}

@@ -40,8 +40,8 @@ def check(options: Namespace) -> None:
     """Refuse options that would be ignored."""
     if options.rendered < 0:
         raise NTransError(f"--rendered must be positive, not {options.rendered}")
-    if not (options.data or options.rendered):
-        raise NTransError("name a data set, or ask for --rendered videos")
+    if not (options.data or options.rendered or options.obstacles):
+        raise NTransError("name a data set, or ask for --rendered videos or the course of --obstacles")
     if options.meshes and not options.rendered:
         raise NTransError("--meshes needs --rendered, since it takes the true depth and poses")
     if options.rendered and options.data and not options.video:

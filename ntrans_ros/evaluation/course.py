@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from tqdm import tqdm
 
 from ntrans_ros.evaluation.raw_cloud import RawCloudMap
 from ntrans_ros.evaluation.tables import Table
@@ -14,7 +15,7 @@ from ntrans_ros.products.costmap.survey import Costmap
 from ntrans_ros.products.thresholds import Thresholds
 from ntrans_ros.scenes.course.episode import Check
 from ntrans_ros.scenes.course.filming import Take, film
-from ntrans_ros.scenes.course.scenes import draw_episode
+from ntrans_ros.scenes.course.scenes import SCENES, draw_episode
 
 FIRST_SEED = 1000
 """The mapper was tuned on lower seeds."""
@@ -46,11 +47,11 @@ def drive(scene: str, seed: int, completer: Completer) -> Drive:
     return Drive(scene, seed, passed, {method: own[-1][1] for method, own in maps.items()}, take)
 
 
-def drive_course(scenes: Iterable[str], variations: int, completer: Completer) -> Iterator[Drive]:
+def drive_course(variations: int, completer: Completer) -> Iterator[Drive]:
     """Each scene in this many variations."""
-    for scene in scenes:
-        for seed in range(FIRST_SEED, FIRST_SEED + variations):
-            yield drive(scene, seed, completer)
+    episodes = [(scene, FIRST_SEED + number) for scene in SCENES for number in range(variations)]
+    for scene, seed in tqdm(episodes, desc="obstacle course", leave=False, disable=None):
+        yield drive(scene, seed, completer)
 
 
 def holds(check: Check, maps: Iterable[tuple[float, Costmap]]) -> bool:

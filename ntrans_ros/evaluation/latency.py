@@ -12,15 +12,18 @@ from ntrans_ros.evaluation.baselines import inpaint
 from ntrans_ros.evaluation.scan_timing import scan_stage
 from ntrans_ros.geometry.camera import typical_camera
 from ntrans_ros.geometry.depth import to_metres
-from ntrans_ros.geometry.pose import Pose
+from ntrans_ros.geometry.pose import IDENTITY, Pose
 from ntrans_ros.geometry.registration import register
 from ntrans_ros.inference.completer import Completer
 from ntrans_ros.inference.video import Video
+from ntrans_ros.products.costmap.mapper import Mapper
+from ntrans_ros.products.costmap.survey import Survey
 from ntrans_ros.products.navigation import Navigation
 from ntrans_ros.stream.settings import Settings
 
 Frame = tuple[Array, Array]
 _SLOW_STAGE_SECONDS = 4.0
+_MOUNT = Pose.parse("0 0 1 -0.56 0.56 -0.43 0.43")  # 1 m high, and 15° down
 
 
 class Latency(NamedTuple):
@@ -46,6 +49,12 @@ def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> It
     completion = completer.complete(*frames[0], camera=camera)
     thresholds = Settings().thresholds()
     beside = Pose.parse("0.02 0 0 0 0 0 1")
+    mapper, stamps = Mapper(), itertools.count(step=1 / 30)
+
+    def map_frame(*_: Array) -> Survey:
+        return mapper.update(completion, camera, thresholds, seconds=next(stamps), mount=_MOUNT, odometry=IDENTITY)
+
+    survey = map_frame()
     stages: list[tuple[str, Callable[[Array, Array], object], Sequence[Frame]]] = [
         ("complete", completer.complete, frames),
         ("  preparation", completer.prepare, frames),
@@ -56,8 +65,9 @@ def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> It
         ("  and its image", lambda rgb, depth: completer.complete(rgb, depth, remove=mask).image, frames),
         ("colour alone", lambda rgb, _: completer.complete(rgb, None), frames),
         ("points", lambda *_: completion.points(), frames),
-        ("obstacles", lambda *_: Navigation(completion, camera, thresholds).obstacles(), frames),
-        ("free space", lambda *_: Navigation(completion, camera, thresholds).free_space(), frames),
+        ("costmap", map_frame, frames),
+        ("obstacles", lambda *_: Navigation(completion, camera, thresholds, survey, completion.raw).marks, frames),
+        ("free space", lambda *_: Navigation(completion, camera, thresholds, survey).free_space(), frames),
         ("registration", lambda _, metres: register(metres, camera, camera, beside, shape), in_metres),
         ("cloud of 131,072 points", scan_stage(camera, shape, moving=False), frames),
         ("  each at its own time", scan_stage(camera, shape, moving=True), frames),

@@ -9,6 +9,7 @@ IMAGE = "sensor_msgs/msg/Image"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 POINT_CLOUD = "sensor_msgs/msg/PointCloud2"
 LASER_SCAN = "sensor_msgs/msg/LaserScan"
+OCCUPANCY_GRID = "nav_msgs/msg/OccupancyGrid"
 
 
 class Time(Protocol):

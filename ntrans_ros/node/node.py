@@ -10,6 +10,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from std_srvs.srv import SetBool
 
 from ntrans_ros.allocator import tune_process
 from ntrans_ros.errors import NTransError
@@ -63,7 +64,9 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
         self._depth = Input(self, Image, "depth/image", self._take_depth_image)
         self._points = Input(self, PointCloud2, "depth/points", self._take_depth)
         self._masks = Input(self, Image, "mask", self._take_mask)
-        self._started = time.monotonic()
+        self._inputs = (self._colour_info, self._depth_info, self._colour, self._depth, self._points, self._masks)
+        self._started, self._paused = time.monotonic(), False
+        self.create_service(SetBool, "~/enable", self._enable)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # these must tick while simulated time stands still
         self.create_timer(0.5, self._follow_publishers, clock=steady)
         self.create_timer(1.0, self._report, clock=steady)
@@ -73,6 +76,16 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
         for worker in (self._images, self._navigation, self._removal):
             worker.stop()
         super().destroy_node()
+
+    def _enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        if self._paused and request.data:
+            self._started = time.monotonic()
+            self._stream.forget_obstacles()  # they may have left in the meantime
+        self._paused = not request.data
+        for subscription in self._inputs:
+            subscription.set_paused(self._paused)
+        response.success, response.message = True, "paused" if self._paused else "running"
+        return response
 
     def _take_colour(self, image: AnyImage) -> None:
         self._health.record("colour")
@@ -119,7 +132,10 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
         with self._surviving("refused navigation"):
             names = self._stream.due(result, self._wanted(), Group.NAVIGATION)
             with self._warning_about(", ".join(names)):
-                self._publish(self._stream.update_navigation(result), names)
+                result = self._stream.update_navigation(result, names)
+                self._publish(result, names)
+                if "costmap" in names and result.odometry_warning:
+                    self._health.warning("odometry", result.odometry_warning)
                 self._health.record("navigation", _age(result.frame.capture))
 
     def _remove(self, capture: Capture) -> None:
@@ -161,14 +177,17 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
             self._health.record("filled", result.filled_share)
 
     def _follow_publishers(self) -> None:
-        self._points.set_paused(bool(self._health.recent("depth image")))
-        for subscription in (self._colour_info, self._depth_info, self._colour, self._depth, self._points, self._masks):
+        self._points.set_paused(self._paused or bool(self._health.recent("depth image")))
+        for subscription in self._inputs:
             subscription.follow_publishers()
         self._transforms.follow_namespaces(self._colour.topic)
         removing = self._masks.is_offered() and not self._wanted().isdisjoint(REMOVED_TOPICS)
         self._intake.expect_masks(_MASK_PATIENCE if removing else 0)
 
     def _report(self) -> None:
+        if self._paused:
+            self._health.publish("paused through ~/enable")
+            return
         streams = {"colour": self._colour.topic, "depth": f"{self._depth.topic} (nor clouds on {self._points.topic})"}
         silent = [topic for name, topic in streams.items() if not self._health.recent(name)]
         if silent and time.monotonic() - self._started > WINDOW:

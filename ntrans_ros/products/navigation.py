@@ -1,6 +1,7 @@
-"""Points for a costmap. A guessed pixel must never clear a real obstacle, or plant a phantom one."""
+"""Clouds and a scan for a costmap. A guessed pixel must never clear a real obstacle, or plant a phantom one."""
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -10,26 +11,16 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.camera import Camera
 from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.inference.completion import Completion
+from ntrans_ros.products.costmap.footprint import outside
+from ntrans_ros.products.costmap.survey import Survey
+from ntrans_ros.products.thresholds import SAME_SURFACE, Thresholds
 
 _SAMPLING_FOCAL_LENGTH = 250  # pixels are sampled so that 2 cm at 2 m still spans two or more
-_SAME_SURFACE = 0.04  # relative difference in depth between neighbouring pixels
 _NEARER_THAN_EVIDENCE = 0.8  # a filled pixel may mark down to this share of the nearest solid measurement
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
+_LARGEST_SPECKLE = 9  # sampled pixels across
+_LIFT = 0.05  # metres above min_height at which a mark with no height of its own is published
 SCAN_BINS = 720
-
-
-class Thresholds(NamedTuple):
-    """What marks and what clears. The node's parameters of the same names describe each."""
-
-    max_range: float
-    voxel_size: float
-    min_voxel_pixels: int
-    min_voxel_area: float
-    max_uncertainty: float
-    clearing_sigmas: float
-    clear_through_filled: bool
-    min_height: float
-    max_height: float
 
 
 class Obstacles(NamedTuple):
@@ -44,24 +35,48 @@ class Obstacles(NamedTuple):
 class Navigation:
     """The marking and the clearing points of one completed frame."""
 
-    def __init__(self, completion: Completion, camera: Camera, thresholds: Thresholds) -> None:
+    def __init__(
+        self,
+        completion: Completion,
+        camera: Camera,
+        thresholds: Thresholds,
+        survey: Survey | None = None,
+        earlier: Array | None = None,
+    ) -> None:
+        """`survey` is the mapper's for this frame, if the camera's pose is known. `earlier` is the last raw depth."""
         self._completion, self._camera, self._thresholds = completion, camera, thresholds
+        self._survey, self._earlier = survey, earlier
         self._stride = max(1, int(min(camera.fx, camera.fy) / _SAMPLING_FOCAL_LENGTH))
         self._beyond = np.float32(2 * thresholds.max_range + 1e3)
-        self._finite_depth = completion.depth.clip(0, self._beyond)
-        self._median = cv2.medianBlur(self._finite_depth, 3)
+
+    @cached_property
+    def marks(self) -> Array:
+        """3xN points that mark, in the optical frame. Where the costmap judges, they are its lethal cells'."""
+        thresholds, survey, obstacles = self._thresholds, self._survey, self.obstacles()
+        kept = self._is_no_speckle(obstacles)
+        if survey is None:
+            return np.asarray(obstacles.points[:, kept])
+        points = survey.mount.apply(obstacles.points)
+        judged = (points[2] > thresholds.step_height) & (points[2] < thresholds.max_height)
+        judged &= np.hypot(*(points[:2] - survey.mount.translation[:2, None])) < thresholds.reach
+        kept = np.where(judged, survey.is_lethal(points), kept) & outside(thresholds.footprint, points)
+        lifted = survey.unmeasured.copy()
+        lifted[2] = thresholds.min_height + _LIFT
+        points = np.hstack([points[:, kept], survey.readings[:, survey.is_lethal(survey.readings)], lifted])
+        points = survey.mount.inverse().apply(points).astype(np.float32)
+        return np.asarray(points.take(_voxels(points, thresholds.voxel_size)[0], axis=1))
 
     def markable(self, stride: int = 1) -> Array:
         """Of every `stride`th pixel: measured and no speckle; or filled, confident, and not between two surfaces."""
         depth, median, uncertainty, measured = self._sample(stride)
         relief = cv2.morphologyEx(self._finite_depth, cv2.MORPH_GRADIENT, _NEIGHBOURS)[::stride, ::stride]
-        trusted = (uncertainty < self._thresholds.max_uncertainty) & (relief < _SAME_SURFACE * depth)
+        trusted = (uncertainty < self._thresholds.max_uncertainty) & (relief < SAME_SURFACE * depth)
         trusted &= depth > _NEARER_THAN_EVIDENCE * self._nearest_solid_measurement(depth.shape)
-        agrees = np.abs(depth - median) < _SAME_SURFACE * depth
+        agrees = np.abs(depth - median) < SAME_SURFACE * depth
         return np.asarray((trusted | measured & agrees) & (depth <= self._thresholds.max_range))
 
     def obstacles(self) -> Obstacles:
-        """Voxels that enough markable pixels support."""
+        """Voxels that enough markable pixels of this frame support."""
         stride = self._stride
         pixels, rays = self._select(self.markable(stride), stride)
         points = rays * self._finite_depth.take(pixels)
@@ -72,9 +87,13 @@ class Navigation:
         return Obstacles(points.take(kept, axis=1), pixels[kept])
 
     def free_space(self) -> Array:
-        """3xN ends of rays that are surely free. Each is one pixel's own ray: an average could cross something."""
+        """3xN ends of rays that are surely free, and of those through what the costmap has just seen leave.
+
+        Each is one pixel's own ray, since an average could cross something. None passes a reading, even a rejected one.
+        """
         thresholds, stride = self._thresholds, 3 * self._stride
         depth, median, uncertainty, measured = self._sample(stride)
+        depth = np.where(measured, np.minimum(depth, self._completion.raw[::stride, ::stride]), depth)
         open_air = np.minimum(depth, median) == self._beyond  # +Inf: nothing is in range
         uncertainty = np.where(open_air, np.float32(0), uncertainty)
         reach = np.minimum(
@@ -82,7 +101,29 @@ class Navigation:
         )
         usable = (reach > 0) & (np.isfinite(uncertainty) if thresholds.clear_through_filled else measured | open_air)
         points = self._select(usable, stride)[1] * reach[usable]
+        if self._survey:
+            vacated = self._survey.mount.inverse().apply(self._survey.rays_through_vacated())
+            points = np.hstack([points, vacated.astype(np.float32)])
         return np.asarray(points.take(_voxels(points, thresholds.voxel_size)[0], axis=1))
+
+    @cached_property
+    def _finite_depth(self) -> Array:
+        return np.asarray(self._completion.depth.clip(0, self._beyond))
+
+    @cached_property
+    def _median(self) -> Array:
+        return cv2.medianBlur(self._finite_depth, 3)
+
+    def _is_no_speckle(self, obstacles: Obstacles) -> Array:
+        """Whether each point is of something too tall or wide for speckle, or that the last frame had nearby."""
+        stride, line = self._stride, np.ones((_LARGEST_SPECKLE, 1), np.uint8)
+        depth = np.ascontiguousarray(self._finite_depth[::stride, ::stride])
+        nearest = np.minimum(*(cv2.morphologyEx(depth, cv2.MORPH_CLOSE, kernel) for kernel in (line, line.T)))
+        if self._earlier is not None and self._earlier.shape == self._finite_depth.shape:
+            earlier = self._earlier[::stride, ::stride]
+            nearest = np.minimum(nearest, cv2.erode(np.where(earlier > 0, earlier, self._beyond), line * line.T))
+        rows, columns = np.unravel_index(obstacles.pixels, self._finite_depth.shape)
+        return np.asarray(nearest[rows // stride, columns // stride] < (1 + SAME_SURFACE) * obstacles.points[2] + 0.1)
 
     def _nearest_solid_measurement(self, shape: tuple[int, ...]) -> Array:
         """The nearest depth among wholly measured 3x3 patches, within about 5° of each sample.

@@ -11,11 +11,11 @@ from ntrans_ros.inference.completion import Completion
 from ntrans_ros.inference.video import Video
 from ntrans_ros.messages.images import View, plain_view
 from ntrans_ros.messages.protocols import Builder, Message, as_cloud
-from ntrans_ros.products.navigation import Navigation
 from ntrans_ros.stream.alignment import Alignment
 from ntrans_ros.stream.frames import Frame, read_frame
 from ntrans_ros.stream.intake import Capture
 from ntrans_ros.stream.lidar import with_scan
+from ntrans_ros.stream.navigator import Navigator
 from ntrans_ros.stream.outputs import OUTPUTS, Group, Result
 from ntrans_ros.stream.poses import Poses
 from ntrans_ros.stream.settings import Settings
@@ -37,6 +37,7 @@ class CameraStream:
         self._completer, self._builder, self._poses, self._view = completer, builder, poses, view
         self.alignment = Alignment(poses)
         self._video, self._video_basis = Video(completer), tuple[object, ...]()
+        self._navigator = Navigator()
 
     def process(self, capture: Capture, settings: Settings, wanted: Container[str]) -> dict[str, Message]:
         """One capture's messages, by topic.
@@ -53,7 +54,7 @@ class CameraStream:
         (completion,) = self.infer([frame])
         result = self.update(frame, completion)
         if self.due(result, wanted, Group.NAVIGATION):
-            result = self.update_navigation(result)
+            result = self.update_navigation(result, wanted)
         return {name: self.output(result, name) for name in self.due(result, wanted)}
 
     def read(self, capture: Capture, settings: Settings) -> Frame:
@@ -91,10 +92,13 @@ class CameraStream:
             pose = frame.pose_in(settings.odom_frame, wait=False).matrix()
         return Result(frame, self._video.steady(frame.rgb, completion, stamp=frame.seconds, pose=pose))
 
-    def update_navigation(self, result: Result) -> Result:
-        """Add what the navigation outputs are made from. It is called only while one of them is due."""
-        frame = result.frame
-        return replace(result, navigation=Navigation(result.completion, frame.camera, frame.settings.thresholds()))
+    def update_navigation(self, result: Result, wanted: Container[str]) -> Result:
+        """Map the frame, and add what the navigation outputs are made from. It is called only while one is due."""
+        return self._navigator.update(result, for_costmap="costmap" in wanted)
+
+    def forget_obstacles(self) -> None:
+        """Start the costmap afresh. Any thread may call it."""
+        self._navigator = Navigator()
 
     def due(self, result: Result, wanted: Container[str], group: Group | None = None) -> list[str]:
         """The wanted outputs that this result has, of one group or of all."""

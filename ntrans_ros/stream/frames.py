@@ -18,7 +18,7 @@ from ntrans_ros.messages.protocols import AnyImage, as_cloud, frame_of
 from ntrans_ros.messages.transports import decode_colour, decode_depth, decode_mask
 from ntrans_ros.stream.alignment import Alignment
 from ntrans_ros.stream.intake import Capture
-from ntrans_ros.stream.poses import PoseGapError, Poses
+from ntrans_ros.stream.poses import NoPoseError, PoseGapError, Poses
 from ntrans_ros.stream.settings import Settings
 
 
@@ -52,6 +52,15 @@ class Frame:
         """Whether the images are labelled with an x-forward frame, as Gazebo's are by default, not an optical one."""
         name = frame_of(self.capture.colour)
         return _is_body_frame(name, self.poses.fixed(self.settings.base_frame, name))
+
+    def mount(self, *, wait: bool = True) -> Pose:
+        """The camera's pose in `base_frame`, as from `pose_in`. If nothing links them, the error says what to set."""
+        try:
+            return self.pose_in(self.settings.base_frame, wait=wait)
+        except PoseGapError:
+            raise
+        except NoPoseError as error:
+            raise NoPoseError(f"{error}: set base_frame or camera_pose") from error
 
     def pose_in(self, parent: str, *, wait: bool = True) -> Pose:
         """The colour camera's optical frame in another frame, at this frame's stamp.

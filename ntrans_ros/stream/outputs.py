@@ -19,16 +19,19 @@ from ntrans_ros.messages.protocols import (
     CAMERA_INFO,
     IMAGE,
     LASER_SCAN,
+    OCCUPANCY_GRID,
     POINT_CLOUD,
     Builder,
     Header,
     Message,
     as_cloud,
 )
+from ntrans_ros.products.costmap.grid import RESOLUTION
+from ntrans_ros.products.costmap.survey import Survey
 from ntrans_ros.products.navigation import SCAN_BINS, Navigation, scan_ranges
 from ntrans_ros.products.pictures import side_by_side
 from ntrans_ros.stream.frames import Frame
-from ntrans_ros.stream.poses import NoPoseError, PoseGapError
+from ntrans_ros.stream.poses import NoPoseError
 from ntrans_ros.stream.settings import Settings
 
 
@@ -39,7 +42,10 @@ class Result:
     frame: Frame
     completion: Completion
     navigation: Navigation | None = None
-    """Set by `CameraStream.update_navigation`."""
+    """Set by `CameraStream.update_navigation`, with one of the next two."""
+    survey: Survey | None = None
+    unmapped: NoPoseError | None = None
+    """Why there is no survey."""
 
     @property
     def filled_share(self) -> float:
@@ -65,11 +71,16 @@ class Result:
             return None
         return "the sensor is blind: all that it sees is too near (-Inf)"
 
-    @cached_property
-    def obstacles(self) -> Array:
-        """3xN marking points, which the cloud and the scan share."""
-        assert self.navigation
-        return self.navigation.obstacles().points
+    @property
+    def odometry_warning(self) -> str | None:
+        """Why the costmap has no memory, if it was meant to have one."""
+        odom, base = self.frame.settings.odom_frame, self.frame.settings.base_frame
+        if not odom or self.survey is None or self.survey.odometry:
+            return None
+        return (
+            f"TF does not link {odom!r} to {base!r}, so the costmap holds only the newest frame, in {base!r}: "
+            "publish odometry, or set odom_frame (to an empty string if there is none)"
+        )
 
     def header(self, frame_id: str | None = None) -> Header:
         """The capture's stamp, by default in the colour image's frame."""
@@ -107,12 +118,12 @@ class Output(NamedTuple):
         return self.pixel_bytes
 
     def exists_for(self, result: Result) -> bool:
-        """A blind sensor gives nothing in 3D, because an empty cloud would say that the way is free."""
+        """A blind sensor gives no cloud or scan, because an empty one would say that the way is free."""
         if (result.frame.mask is not None) != (self.group is Group.REMOVAL):
             return False
         if self.type == CAMERA_INFO:
             return result.frame.capture.colour_info is not None
-        return self.type == IMAGE or not result.blindness
+        return self.type in (IMAGE, OCCUPANCY_GRID) or not result.blindness
 
 
 def _image(pixels: Callable[[Result], Array]) -> Maker:
@@ -148,6 +159,11 @@ def _points(result: Result) -> Array:
     return coloured_points(result.frame.rgb, result.completion, result.frame.camera)
 
 
+def _obstacles(result: Result) -> Array:
+    assert result.navigation
+    return plain_points(result.navigation.marks)
+
+
 def _free_space(result: Result) -> Array:
     assert result.navigation
     return plain_points(result.navigation.free_space())
@@ -161,13 +177,8 @@ def _camera_info(result: Result, _: Builder) -> Message:
 
 
 def _scan(result: Result, builder: Builder) -> Message:
-    settings, step = result.frame.settings, math.tau / SCAN_BINS
-    try:
-        pose = result.frame.pose_in(settings.base_frame)
-    except PoseGapError:
-        raise
-    except NoPoseError as error:
-        raise NoPoseError(f"{error}: set base_frame or camera_pose") from error
+    assert result.navigation
+    settings, pose, step = result.frame.settings, result.frame.mount(), math.tau / SCAN_BINS
     scan: Message = builder.new(
         LASER_SCAN,
         header=result.header(settings.base_frame),
@@ -175,13 +186,28 @@ def _scan(result: Result, builder: Builder) -> Message:
         angle_max=math.pi - step,
         angle_increment=step,
         range_max=2 * settings.max_range + math.hypot(*pose.translation),  # max_range is along the optical axis
-        ranges=scan_ranges(result.obstacles, pose, settings.thresholds()),
+        ranges=scan_ranges(result.navigation.marks, pose, settings.thresholds()),
     )
     return scan
 
 
+def _costmap(result: Result, builder: Builder) -> Message:
+    if result.unmapped:
+        raise result.unmapped
+    assert result.survey
+    settings, costmap = result.frame.settings, result.survey.costmap
+    header = result.header(settings.odom_frame if result.survey.odometry else settings.base_frame)
+    grid = builder.new(OCCUPANCY_GRID, header=header, data=costmap.costs.ravel())
+    info, origin = grid.info, grid.info.origin
+    info.map_load_time, info.resolution, (info.height, info.width) = header.stamp, RESOLUTION, costmap.costs.shape
+    (origin.position.x, origin.position.y), origin.orientation.w = costmap.origin, 1.0
+    message: Message = grid
+    return message
+
+
 OUTPUTS = {
-    "obstacles": Output(POINT_CLOUD, _cloud(lambda result: plain_points(result.obstacles)), group=Group.NAVIGATION),
+    "costmap": Output(OCCUPANCY_GRID, _costmap, group=Group.NAVIGATION),
+    "obstacles": Output(POINT_CLOUD, _cloud(_obstacles), group=Group.NAVIGATION),
     "free_space": Output(POINT_CLOUD, _cloud(_free_space), group=Group.NAVIGATION),
     "scan": Output(LASER_SCAN, _scan, group=Group.NAVIGATION),
     "depth": Output(IMAGE, _image(_depth), None),

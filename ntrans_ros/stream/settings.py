@@ -7,7 +7,10 @@ from typing import Any
 from ntrans_ros.errors import NTransError
 from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.inference.options import Options
-from ntrans_ros.products.navigation import Thresholds
+from ntrans_ros.products.costmap.footprint import parse_footprint
+from ntrans_ros.products.thresholds import Thresholds
+
+_USUAL = Thresholds()
 
 
 def _fixed(default: Any, description: str, within: tuple[float, float] | None = None) -> Any:
@@ -40,19 +43,33 @@ class Settings:
     )
     rectified: bool = _live(False, "the colour image is rectified: project with P, not with K and D")
     depth_pose: str = _live("", "the depth sensor in the colour frame, 'x y z qx qy qz qw'; empty for TF")
-    base_frame: str = _live("base_link", "the frame of the scan")
+    base_frame: str = _live("base_link", "the robot's frame, whose z points up from the floor")
     odom_frame: str = _live("odom", "a frame that is fixed in the world, in which TF gives the camera's motion")
     camera_pose: str = _live("", "the colour camera's optical frame in base_frame, 'x y z qx qy qz qw'; empty for TF")
 
-    max_range: float = _live(6.0, "the sensor's range in metres; nothing is marked or cleared beyond it", (0.1, 100))
-    voxel_size: float = _live(0.05, "side of the voxels that thin the navigation clouds, in metres", (0.01, 1))
-    min_voxel_pixels: int = _live(3, "sampled pixels that a voxel needs to mark", (1, 10_000))
-    min_voxel_area: float = _live(0.00015, "surface that a voxel needs to mark, in square metres", (0, 1))
-    max_uncertainty: float = _live(0.08, "a filled pixel marks only if its sigma is smaller, in metres", (0, 10))
-    clearing_sigmas: float = _live(2.0, "clearing rays stop this many sigmas short", (0, 10))
-    clear_through_filled: bool = _live(False, "clear along filled pixels too, which can erase black or glass objects")
-    min_height: float = _live(0.1, "bottom of the scan's band in base_frame, in metres", (-100, 100))
-    max_height: float = _live(1.5, "top of the scan's band in base_frame, in metres", (-100, 100))
+    max_range: float = _live(
+        _USUAL.max_range, "the sensor's range in metres; nothing is marked or cleared beyond it", (0.1, 100)
+    )
+    voxel_size: float = _live(
+        _USUAL.voxel_size, "side of the voxels that thin the navigation clouds, in metres", (0.01, 1)
+    )
+    min_voxel_pixels: int = _live(_USUAL.min_voxel_pixels, "sampled pixels that a voxel needs to mark", (1, 10_000))
+    min_voxel_area: float = _live(_USUAL.min_voxel_area, "surface that a voxel needs to mark, in square metres", (0, 1))
+    max_uncertainty: float = _live(
+        _USUAL.max_uncertainty, "a filled pixel marks only if its sigma is smaller, in metres", (0, 10)
+    )
+    clearing_sigmas: float = _live(_USUAL.clearing_sigmas, "clearing rays stop this many sigmas short", (0, 10))
+    clear_through_filled: bool = _live(
+        _USUAL.clear_through_filled, "clear along filled pixels too, which can erase black or glass objects"
+    )
+    min_height: float = _live(_USUAL.min_height, "bottom of the scan's band in base_frame, in metres", (-100, 100))
+    max_height: float = _live(
+        _USUAL.max_height, "top of the scan and the costmap in base_frame, in metres", (-100, 100)
+    )
+    step_height: float = _live(
+        _USUAL.step_height, "anything higher above the floor is an obstacle, in metres", (0.01, 1)
+    )
+    footprint: str = _live("", "nothing is marked inside this outline in base_frame, '[[x, y], [x, y], ...]'")
 
     def __post_init__(self) -> None:
         for setting in fields(self):
@@ -67,6 +84,7 @@ class Settings:
             raise NTransError(f"min_height ({self.min_height}) must be below max_height ({self.max_height})")
         for pose in filter(None, (self.depth_pose, self.camera_pose)):
             Pose.parse(pose)
+        parse_footprint(self.footprint)
 
     def completer_options(self) -> Options:
         """Those that `Completer` takes."""
@@ -79,7 +97,8 @@ class Settings:
 
     def thresholds(self) -> Thresholds:
         """Those that navigation takes."""
-        return Thresholds(*(getattr(self, name) for name in Thresholds._fields))
+        values = {name: getattr(self, name) for name in Thresholds._fields}
+        return Thresholds(**values)._replace(footprint=parse_footprint(self.footprint))
 
     def changed(self, values: Mapping[str, Any]) -> "Settings":
         """A copy with other values, whose names and types are checked. A whole number serves as a float."""

@@ -76,3 +76,12 @@ def test_eval_of_obstacles(ntrans, refused, data_set):
     assert re.findall(r"([\d.]+)% of", ntrans("eval", data_set, "--obstacles")[1]) == ["0.00", "0.00"]
     (data_set / "rgb.txt").write_text("1 raw/a.png\n")
     assert "states its own unit" in refused("eval", data_set, "--obstacles")
+
+
+def test_eval_of_the_obstacle_course(ntrans, refused, data_set, tmp_path, monkeypatch):
+    monkeypatch.setattr("ntrans_ros.evaluation.course.SCENES", ["open door"])  # all of them take ten seconds
+    table = ntrans("eval", "--obstacles", "--variations", "1", "--picture", tmp_path / "course.png")[1]
+    assert re.search(r"open door +1/1 +1/1", table)
+    assert (tmp_path / "course.png").stat().st_size > 10_000
+    assert "must be positive" in refused("eval", "--obstacles", "--variations", "0")
+    assert "no data set" in refused("eval", data_set, "--obstacles", "--variations", "2")

@@ -20,6 +20,7 @@ from rclpy.parameter import Parameter
 from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
 from rclpy.time import Time
 from sensor_msgs.msg import CameraInfo, Image
+from std_srvs.srv import SetBool
 
 from ntrans_ros import Camera
 from ntrans_ros.geometry.depth import to_metres, to_uint16
@@ -28,7 +29,6 @@ from ntrans_ros.messages.clouds import POINT
 from ntrans_ros.messages.images import colour_from_message, depth_from_message
 from ntrans_ros.node.building import image_message
 from ntrans_ros.node.demo_camera import FRAME_ID
-from ntrans_ros.products.navigation import Navigation
 from ntrans_ros.stream.outputs import REMOVED_TOPICS, TOPICS
 from ntrans_ros.stream.settings import Settings
 
@@ -59,6 +59,24 @@ def send_until_reported(probe, pair, text, **options):
             assert probe.report.level == DiagnosticStatus.ERROR
             return
     pytest.fail(f"{text!r} was not reported:\n{probe.log()}")
+
+
+def test_a_paused_node_receives_no_images_and_says_so(probe, small):
+    client = probe.node.create_client(SetBool, "ntrans/enable")
+    assert probe.wait(20, client.service_is_ready)
+
+    def enable(wanted):
+        answer = client.call_async(SetBool.Request(data=wanted))
+        assert probe.wait(20, answer.done)
+        assert answer.result().success
+
+    try:
+        enable(False)
+        assert probe.wait(20, lambda: not probe.node.count_subscribers(probe.node.resolve_topic_name("depth/image")))
+        assert probe.wait(20, lambda: probe.report is not None and "paused" in probe.report.message)
+    finally:
+        enable(True)
+    assert probe.exchange(*images(*small))
 
 
 def test_the_node_gives_what_the_python_api_gives(probe, completer, photo):
@@ -124,6 +142,7 @@ def test_every_output_and_a_threshold_that_changes(probe, completer, small):
         "obstacles",
         "free_space",
         "scan",
+        "costmap",
         "trusted/depth",
         "trusted/camera_info",
     ):
@@ -142,10 +161,13 @@ def test_every_output_and_a_threshold_that_changes(probe, completer, small):
     assert_array_equal(points["rgb"].view(np.uint32) >> 16, rgb[..., 0])
     assert colour_from_message(probe.latest["preview"]).shape[1] > 4 * 160
 
-    navigation = Navigation(expected, expected.camera, Settings().thresholds())
-    for name, points in (("obstacles", navigation.obstacles().points), ("free_space", navigation.free_space())):
-        assert points.shape[1] > 100
-        assert_array_equal(np.frombuffer(probe.latest[name].data, np.float32).reshape(-1, 3), points.T)
+    for name in ("obstacles", "free_space"):
+        z = np.frombuffer(probe.latest[name].data, np.float32)[2::3]
+        assert len(z) > 100
+        assert np.median(z) == pytest.approx(np.median(expected.depth), rel=0.3)
+    grid = probe.latest["costmap"]
+    assert (grid.header.frame_id, len(grid.data), max(grid.data)) == ("base_link", 200 * 200, 100)
+    assert probe.wait(20, lambda: "the costmap holds only the newest frame" in probe.log())
     scan = probe.latest["scan"]
     assert (scan.header.frame_id, len(scan.ranges)) == ("base_link", 720)
     assert 2 < scan.ranges[360] < 3

@@ -130,3 +130,46 @@ def test_any_pose_is_rigid_or_refused(words):
         return
     np.testing.assert_allclose(pose.rotation @ pose.rotation.T, np.eye(3), atol=1e-6)
     assert np.isfinite(pose.translation).all()
+
+
+def clouds(robot):
+    """The marks and the ends of the clearing rays, in the robot's frame."""
+    navigation = Navigation(robot.completion, robot.camera, robot.thresholds, robot.survey)
+    return robot.mount.apply(navigation.marks), robot.mount.apply(navigation.free_space())
+
+
+def test_the_cloud_marks_a_black_box_and_a_reading_that_the_repair_erased(new_robot):
+    robot = new_robot(error=-2)
+    raw = robot.depth((1, 0.4, 0, 1.04, 0.44, 0.5), black=[(1.5, -0.15, 0, 1.8, 0.15, 0.5)])
+    robot.see(raw, repaired=np.where(robot.depth() > 0, robot.depth(), 8))
+    (x, y, z), (ends_x, ends_y, ends_z) = clouds(robot)
+    near = (z > 0.1) & (x < 3.3)
+    at_box, at_pole = np.hypot(x - 1.5, y) < 0.2, np.hypot(x - 1, y - 0.42) < 0.1
+    assert (near & at_box).any()
+    assert (near & at_pole).any()
+    assert not (near & ~at_box & ~at_pole).any()
+    assert not ((ends_x > 1.1) & (np.abs(ends_y / ends_x - 0.42) < 0.01) & (0.6 + (ends_z - 0.6) / ends_x < 0.45)).any()
+
+
+def test_the_cloud_skips_speckle_until_it_persists_even_with_no_pose():
+    depth = np.full((480, 640), 3, np.float32)
+    depth[200:208, 300:308] = 1
+
+    def nearest(earlier):
+        completion = Completion(depth, np.full_like(depth, 0.01), 0 * depth, depth)
+        return Navigation(completion, CAMERA, Settings().thresholds(), earlier=earlier).marks[2].min()
+
+    assert (nearest(None), nearest(0 * depth), nearest(depth)) == (3, 3, 1)
+
+
+def test_rays_pass_through_what_has_left_though_nothing_is_in_range_behind_it(new_robot):
+    robot = new_robot(wall=20, pitch=0)
+    robot.look((1.5, -0.2, 0, 1.7, 0.2, 1.7))
+    marks = clouds(robot)[0]
+    marks = marks[:, marks[2] > 0.12]
+    robot.look(frames=5)
+    ends = clouds(robot)[1]
+    ends = ends[:, ends[0] > 1.6] - robot.mount.translation[:, None]
+    crossings = ends[1:] * 1.5 / ends[0] + [[0], [0.6]]
+    assert marks.shape[1] > 100
+    assert np.abs(marks[1:, :, None] - crossings[:, None]).max(axis=0).min(axis=1).max() < 0.06

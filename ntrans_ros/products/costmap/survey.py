@@ -10,7 +10,7 @@ from ntrans_ros.products.costmap.grid import RESOLUTION
 from ntrans_ros.products.costmap.view import View
 
 UNKNOWN, FREE, SUSPECTED, LETHAL = -1, 0, 60, 100
-_CLEARED_HEIGHTS = np.arange(0.1, 2, RESOLUTION, dtype=np.float32)
+_CLEARED_HEIGHTS = np.arange(0.05, 2, RESOLUTION, dtype=np.float32)
 _OVERSHOOT = 0.2  # metres; Nav2 ends each ray two cells early
 
 
