@@ -6,10 +6,11 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.camera import Camera
+from ntrans_ros.steady.camera_motion import STILL, motion_of_poses
+from ntrans_ros.steady.flow import FlowFinder
 from ntrans_ros.steady.fusion import Estimate, first_memory, fuse
 from ntrans_ros.steady.glance import Glance, glance_at, sampled
 from ntrans_ros.steady.memory import Memory, carried
-from ntrans_ros.steady.motion import STILL, find_flow, motion_of_poses
 
 LONGEST_GAP = 0.6  # seconds
 
@@ -27,6 +28,7 @@ class TemporalFilter:
 
     def __init__(self) -> None:
         self._last: _LastFrame | None = None
+        self._find_flow = FlowFinder()
 
     def reset(self) -> None:
         """Forget the earlier frames."""
@@ -63,9 +65,9 @@ class TemporalFilter:
                 guess = STILL
                 if camera and pose is not None and last.pose is not None:
                     guess = motion_of_poses(last.pose, pose, camera, shape)
-                flow = find_flow(last.glance, glance, guess)
-                memory = carried(last.memory, flow) if flow else last.memory
-                frame, memory = fuse(frame, glance, memory, stamp - last.stamp, keep_measured=keep_measured)
+                flow = self._find_flow(last.glance, glance, guess)
+                memory = carried(last.memory, flow)
+                frame, memory = fuse(frame, glance, memory, flow, stamp - last.stamp, keep_measured=keep_measured)
             else:
                 memory = first_memory(frame, glance)
         glance = glance._replace(depth=sampled(frame.depth), sigma=sampled(frame.sigma))

@@ -10,20 +10,25 @@ import cv2
 import numpy as np
 
 from ntrans_ros.arrays import Array
-from ntrans_ros.steady.change import depth_changes, drift, picture_changes
+from ntrans_ros.steady.change import depth_changes, drift, median, picture_changes
+from ntrans_ros.steady.flow import Flow
 from ntrans_ros.steady.glance import Glance, enlarged
 from ntrans_ros.steady.memory import Memory
 
-_FADING = 0.3  # seconds in which the memory's variance grows e-fold
+_FADING_AT_REST = 0.6  # seconds in which the memory's variance grows e-fold
+_FADING_IN_MOTION = 0.15
 _LEAST_STEP = 1 / 30  # seconds; faster frames repeat more of their error, so they must not shrink sigma further
-_CALMING = 0.15  # seconds in which unrest falls e-fold
+_REPEATED_ERROR = 3.5  # a sensor repeats most of its error in every frame, so sigma is this much more than Kalman's
 _GATE = 3.0  # sigmas between a reading and the memory, past which the reading is taken alone
-_UNCONFIRMED = 0.1  # of a jump's square, added to its variance so that a stray reading is not remembered for long
-_FILL_DOUBT = 0.25  # of the square of a fill's distance from the memory, added to its variance
-_REPEATED_ERROR = 2.5  # a sensor repeats most of its error in every frame, so sigma is this much more than Kalman's
-_DRIFT = 1.0
-_CUT_SHARE = 0.5  # of the picture
+_NEARER = 0.8  # and so is a reading under this share of the remembered depth, whatever its sigma
+_DOUBT = 0.03  # of the square of a pixel's step, added to its variance, so that strays and wild fills count for little
+_DRIFT = 2.0  # times the square of a region's drift, added to the memory's variance
+_OWN_SPEED = 0.15  # depths a second at which a thing that moves by itself may be coming nearer
+_CALMING = 0.15  # seconds in which unrest falls e-fold
 _UNREST_WINDOW = (7, 7)
+_MISPLACEMENT = 0.8  # of an edge's height
+_LEAST_EDGE = 0.1  # of the median depth
+_CUT_SHARE = 0.5  # of the picture
 
 
 class Estimate(NamedTuple):
@@ -42,44 +47,51 @@ def first_memory(frame: Estimate, glance: Glance) -> Memory:
 
 
 def fuse(
-    frame: Estimate, glance: Glance, memory: Memory, elapsed: float, *, keep_measured: bool
+    frame: Estimate, glance: Glance, memory: Memory, flow: Flow, elapsed: float, *, keep_measured: bool
 ) -> tuple[Estimate, Memory]:
     """The steadied frame, and the new memory. The old one must be in this frame's view, and is used up."""
-    shape, variance = frame.depth.shape, memory.variance
-    variance *= math.exp(max(elapsed, _LEAST_STEP) / _FADING)
-    own_variance, step = np.square(frame.sigma), frame.depth - memory.depth
+    shape, depth, variance = frame.depth.shape, memory.depth, memory.variance
+    growth = math.exp(max(elapsed, _LEAST_STEP) / (_FADING_IN_MOTION if flow.camera_moves else _FADING_AT_REST))
+    own_variance, step = np.square(frame.sigma), frame.depth - depth
     square = np.square(step)
-    jumped = square > cv2.addWeighted(own_variance, _GATE**2, variance, _GATE**2, 0)
+    spare = cv2.addWeighted(own_variance, _GATE**2, variance, growth * _GATE**2, 0)
+    jumped = square > spare
+    jumped |= frame.depth < np.multiply(depth, _NEARER, out=spare)
     jumped &= frame.measured
 
-    changed = (picture_changes(glance, memory.rgb) | depth_changes(jumped, frame.measured)).view(np.uint8)
+    changed = picture_changes(glance, memory.rgb) | depth_changes(jumped, frame.measured)
     if np.count_nonzero(changed) > _CUT_SHARE * changed.size:
         return frame, first_memory(frame, glance)
-    changed = cv2.dilate(changed, np.ones((3, 3), np.uint8)).astype(np.float32)
+    slack = _DRIFT * np.square(drift(glance, step, frame.measured & ~jumped))
+    slack += flow.own * np.square(_OWN_SPEED * elapsed * glance.depth)
+    slack[changed] = np.nan  # which voids the memory there
+    cv2.scaleAdd(variance, growth, enlarged(slack, shape), variance)
     # The inside of a plain thing looks the same as it moves. Its outline has just passed there, though.
-    unrest = np.maximum(memory.unrest * math.exp(-elapsed / _CALMING), cv2.blur(changed, _UNREST_WINDOW))
+    stirred = cv2.blur(changed.astype(np.float32), _UNREST_WINDOW)
+    unrest = np.maximum(memory.unrest * math.exp(-elapsed / _CALMING), stirred)
     cv2.accumulateProduct(enlarged(np.square(unrest), shape), square, variance)
-    variance += enlarged(_DRIFT * np.square(drift(glance, step, frame.measured & ~jumped)), shape)
 
-    # A fill is a guess, so one that contradicts the memory counts for less, where a reading would win.
-    doubted = cv2.scaleAdd(square, _FILL_DOUBT, own_variance)
-    _take(own_variance, frame.measured, doubted)
-    gain = np.divide(variance, variance + doubted, out=variance)
-    depth = memory.depth
+    _doubt_edges(variance, frame.depth, _LEAST_EDGE * median(glance.depth), flow, spare)
+
+    cv2.scaleAdd(square, _DOUBT, own_variance, own_variance)
+    gain = np.divide(variance, np.add(variance, own_variance, out=spare), out=spare)
     cv2.accumulateProduct(gain, step, depth)
-    variance = np.multiply(gain, doubted, out=gain)
+    np.multiply(gain, own_variance, out=variance)
     sigma = np.multiply(variance, _REPEATED_ERROR**2, out=step)
-    cv2.sqrt(np.minimum(sigma, doubted, out=sigma), sigma)
+    cv2.sqrt(np.minimum(sigma, own_variance, out=sigma), sigma)
 
-    alone = jumped | (enlarged(changed, shape) > 0.5) | ~np.isfinite(depth + sigma)
-    if keep_measured:
-        alone |= frame.measured
-    _take(frame.depth, alone, depth)
-    _take(frame.sigma, alone, sigma)
-    _take(own_variance, alone, variance)
-    _take(cv2.scaleAdd(square, _UNCONFIRMED, own_variance), jumped, variance)
-    return Estimate(depth.copy(), sigma, frame.measured), Memory(depth, variance, glance.rgb, unrest)
+    alone = np.isnan(variance) | (frame.measured if keep_measured else jumped)
+    for source, target in ((frame.depth, depth), (frame.sigma, sigma), (own_variance, variance)):
+        cv2.copyTo(source, alone.view(np.uint8), target)  # eight times as quick as np.copyto
+    return Estimate(depth.copy(), sigma, frame.measured), Memory(depth, variance, glance.rgb, unrest, memory.age + 1)
 
 
-def _take(source: Array, where: Array, target: Array) -> None:
-    cv2.copyTo(source, where.view(np.uint8), target)  # eight times as quick as np.copyto
+def _doubt_edges(variance: Array, depth: Array, least_height: float, flow: Flow, spare: Array) -> None:
+    """Add to the memory's variance along edges that move, since they are carried only to within a pixel."""
+    if not (flow.camera_moves or flow.own.any()):
+        return
+    heights = np.square(cv2.Laplacian(depth, -1, spare, scale=_MISPLACEMENT), out=spare)
+    edges = (heights > least_height**2).view(np.uint8)
+    if not flow.camera_moves:
+        edges &= enlarged(cv2.dilate(flow.own.view(np.uint8), np.ones((3, 3), np.uint8)), depth.shape)
+    cv2.accumulate(heights, variance, edges)

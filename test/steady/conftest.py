@@ -33,6 +33,11 @@ class Wall:
             frame.depth[hole], frame.sigma[hole], frame.measured[hole] = fill, fill_sigma, False
         return frame
 
+    def bulging(self, truth, hole):
+        """A guess that joins the readings at the hole's rim, and is 50% too far in its middle."""
+        bulge = np.outer(*map(np.hanning, truth[hole].shape))
+        return self.sense(truth, hole, truth[hole] * (1 + 0.5 * bulge))
+
     def show(self, rgb, frame, step=1 / 30, **options):
         self.stamp += step
         return self.filter.update(rgb, frame, stamp=self.stamp, **options)

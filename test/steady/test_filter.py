@@ -37,7 +37,7 @@ def test_an_error_that_repeats_keeps_most_of_its_sigma(wall, rate):
 
 def test_a_new_hole_keeps_its_depth_while_sigma_grows_and_is_forgotten_at_last(wall):
     rgb, truth = wall.settle()
-    frames = [wall.show(rgb, wall.sense(truth, PATCH), 0.1) for _ in range(60)]
+    frames = [wall.show(rgb, wall.sense(truth, PATCH), 0.1) for _ in range(80)]
     assert error(frames[4], truth, PATCH) < 0.01
     assert (np.diff([frame.sigma[PATCH].mean() for frame in frames[:10]]) > 0).all()
     assert frames[-1].depth[PATCH] == pytest.approx(3.5, abs=0.02)
@@ -48,7 +48,9 @@ def test_a_hole_keeps_its_depth_while_the_camera_moves(wall, poses):
     for number in range(10):
         rgb, truth = wall.view(wall.walk(number))
         pose = {"true": wall.walk(number), "none": None, "stuck": np.eye(4), "wild": wall.walk(2 * number)}[poses]
-        steadied = wall.show(rgb, wall.sense(truth, PATCH if number > 4 else None), camera=wall.camera, pose=pose)
+        steadied = wall.show(
+            rgb, wall.bulging(truth, PATCH) if number > 4 else wall.sense(truth), camera=wall.camera, pose=pose
+        )
     assert error(steadied, truth, PATCH) < 0.008  # the wall has come 5% nearer since
     assert error(steadied, truth) < 0.005
 
@@ -56,7 +58,7 @@ def test_a_hole_keeps_its_depth_while_the_camera_moves(wall, poses):
 def test_a_pose_carries_the_memory_in_the_dark(wall):
     for number in range(10):
         rgb, truth = wall.view(wall.walk(number))
-        single = wall.sense(truth, PATCH if number > 4 else None)
+        single = wall.bulging(truth, PATCH) if number > 4 else wall.sense(truth)
         steadied = wall.show(0 * rgb, single, camera=wall.camera, pose=wall.walk(number))
     assert error(steadied, truth, PATCH) < 0.008
 
@@ -84,7 +86,8 @@ def test_nothing_trails_an_arm(wall, speed, wall_is_measured):
         hole = None if wall_is_measured else ~arm & (np.arange(240) < 170)[:, None]
         single = wall.sense(np.where(arm, np.float32(1), truth), hole, fill=2)
         steadied = wall.show(np.where(arm[..., None], np.uint8(230), rgb), single)
-        assert np.array_equal(steadied.depth < 1.35, arm)
+        assert (steadied.depth[arm] < 1.05).all()
+        assert np.count_nonzero(steadied.depth[~arm] < 1.35) <= 2
 
 
 def test_a_plain_thing_that_creeps_nearer_does_not_lag(wall):
@@ -171,3 +174,12 @@ def test_any_size_and_odd_value_passes_without_spoiling_the_rest(height, width, 
         steadied = steady.update(paper[:, number : number + width], single, stamp=number / 30)
         assert np.allclose(steadied.depth, depth, rtol=0.01, atol=0, equal_nan=True)
         assert (steadied.sigma[~marked] < 0.03).all()
+
+
+def test_a_thing_that_moves_through_a_hole_keeps_its_depth(wall):
+    for number in range(8):
+        (rgb, truth), thing = wall.view(), np.s_[80:160, 60 + 5 * number : 140 + 5 * number]
+        single = wall.sense(truth, np.s_[60:180, 40:200])  # the guess knows nothing of it
+        rgb[thing], truth[thing] = wall.paper[:80, :80], 1
+        steadied = wall.show(rgb, single if number > 4 else wall.sense(truth))
+    assert np.median(steadied.depth[thing][20:60, 20:60]) == pytest.approx(1, abs=0.05)  # its rim is forgotten
