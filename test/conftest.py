@@ -8,7 +8,10 @@ from hypothesis import settings
 
 from ntrans_ros import Camera, Completer
 from ntrans_ros.cli import main
-from ntrans_ros.cli.demo import motorcycle
+from ntrans_ros.evaluation.motorcycle import CAMERA, motorcycle
+from ntrans_ros.geometry.depth import to_uint16
+from ntrans_ros.scenes.sensors.sight import shadow_holes
+from ntrans_ros.training.corruptions import specular_holes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -30,7 +33,9 @@ def completer():
 @pytest.fixture(scope="session")
 def photo():
     """Colour, uint16 depth with holes, and true metres, at 640x480. Read-only, so no test or product changes them."""
-    arrays = motorcycle()
+    rgb, _, truth = motorcycle()
+    dark = cv2.blur(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), (5, 5)) < 25
+    arrays = rgb, to_uint16(truth * ~(dark | specular_holes(rgb) | shadow_holes(truth, CAMERA.fx * 0.075))), truth
     for array in arrays:
         array.flags.writeable = False
     return arrays

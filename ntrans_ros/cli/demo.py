@@ -1,13 +1,11 @@
-"""`ntrans demo`: Middlebury's Motorcycle, with the holes that a depth camera would leave."""
+"""`ntrans demo`: the repair of a real stereo matcher's depth."""
 
 import time
 from argparse import ArgumentParser, Namespace
 from importlib.util import find_spec
 from pathlib import Path
 
-import cv2
 import numpy as np
-from skimage.data import stereo_motorcycle
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.evaluation import baselines
@@ -22,45 +20,58 @@ from ntrans_ros.products.pictures import side_by_side
 from ntrans_ros.scenes.sensors.sight import shadow_holes
 from ntrans_ros.training import corruptions
 
-# The calibration that scikit-image documents for its copy.
-_FOCAL_LENGTH, _BASELINE, _DISPARITY_OFFSET = 994.978, 0.193001, 31.086
-CAMERA = Camera(_FOCAL_LENGTH, _FOCAL_LENGTH, 311.193 - 50, 254.877 - 10)
+from ntrans_ros.evaluation.motorcycle import CAMERA, motorcycle
+from ntrans_ros.files.saving import check_replaceable, new_result
+
 _FRAMES = 90
+_RECORDED_FRAMES = 10
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     """Declare the command's options."""
     parser.add_argument("-o", "--out", type=Path, default=Path("demo.png"), help="the picture (default: %(default)s)")
     parser.add_argument("--camera", action="store_true", help="only publish the photograph, under /demo")
+    parser.add_argument("--example", type=Path, metavar="FOLDER", help="only save it, as image files and as a bag")
 
 
 def run(options: Namespace) -> None:
-    """Complete the photograph, print the error and the frame rate, and save the picture."""
+    """Repair the matcher's depth, print the error and the frame rate, and save the picture."""
     rgb, raw, truth = motorcycle()
     if options.camera:
         from ntrans_ros.node.demo_camera import play_camera
 
         play_camera(rgb, raw, CAMERA, options.ros_arguments)
         return
+    if options.example:
+        _save_example(rgb, raw, options.example)
+        return
+    check_replaceable([options.out], overwrite=True)
     depth, uncertainty, speed = (_through_the_node if find_spec("rclpy") else _without_ros)(rgb, raw)
-    holes = (raw == 0) & (truth > 0)
-    print(f"Middlebury's Motorcycle at 640x480, with {holes.mean():.0%} of the pixels hidden. Error there:")
-    for name, result in (("ntrans", depth), ("cv2.inpaint", baselines.inpaint(to_metres(raw)))):
-        scores = average_errors(result[holes], truth[holes])
-        print(f"  {name:12} REL {scores['rel']:.2%}, RMSE {scores['rmse']:.3f} m")
+    metres, known = to_metres(raw), truth > 0
+    print(f"Middlebury's Motorcycle through a stereo matcher, which misses {np.mean(raw == 0):.0%} of the pixels:")
+    for name, result in (
+        ("ntrans", depth),
+        ("speckle and median", baselines.speckle_and_median(metres)),
+        ("cv2.inpaint", baselines.inpaint(metres)),
+    ):
+        scores = average_errors(result[known], truth[known])
+        print(f"  {name:20} REL {scores['rel']:.2%}, RMSE {scores['rmse']:.3f} m")
     print(speed)
-    write_image(options.out, side_by_side(rgb, Completion(depth, uncertainty, np.zeros_like(depth), to_metres(raw))))
+    with new_result(options.out) as unfinished:
+        write_image(unfinished, side_by_side(rgb, Completion(depth, uncertainty, np.zeros_like(depth), metres)))
     print(f"The picture is in {options.out}")
 
 
-def motorcycle() -> tuple[Array, Array, Array]:
-    """Colour, uint16 depth with holes, and the true depth in metres."""
-    left, _, disparity = (image[10:490, 50:690] for image in stereo_motorcycle())
-    rgb = np.ascontiguousarray(left)
-    truth = to_metres(_FOCAL_LENGTH * _BASELINE / (disparity + _DISPARITY_OFFSET))
-    dark = cv2.blur(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), (5, 5)) < 25
-    hidden = dark | corruptions.specular_holes(rgb) | shadow_holes(truth, _FOCAL_LENGTH * 0.075)
-    return rgb, to_uint16(truth * ~hidden), truth
+def _save_example(rgb: Array, raw: Array, folder: Path) -> None:
+    from ntrans_ros.evaluation.bag_timing import record_frames
+
+    check_replaceable([folder], overwrite=True)
+    with new_result(folder) as unfinished:
+        unfinished.mkdir()
+        write_image(unfinished / "rgb.png", rgb)
+        write_image(unfinished / "depth.png", raw)
+        record_frames(unfinished / "recording", [(rgb, raw)], _RECORDED_FRAMES, "mcap")
+    print(f"{folder} holds rgb.png, depth.png and the bag recording")
 
 
 def _through_the_node(rgb: Array, raw: Array) -> tuple[Array, Array, str]:

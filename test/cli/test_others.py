@@ -21,11 +21,16 @@ def test_demo(ntrans, tmp_path, monkeypatch, with_ros):
     else:
         monkeypatch.setitem(sys.modules, "rclpy", None)
     status, output, _ = ntrans("demo", "-o", tmp_path / "demo.png")
-    ours, inpainted = map(float, re.findall(r"REL ([\d.]+)%", output))
+    ours, *filters = map(float, re.findall(r"REL ([\d.]+)%", output))
     assert status == 0
-    assert ours < inpainted
+    assert ours < 0.9 * min(filters)
     assert ("over DDS" if with_ros else "no rclpy") in output
     assert read_colour(tmp_path / "demo.png").shape[1] > 1000
+
+
+def test_the_demo_replaces_only_its_own_picture(refused, tmp_path):
+    (tmp_path / "holiday.png").write_text("mine")
+    assert "not replaced" in refused("demo", "-o", tmp_path / "holiday.png")
 
 
 def test_export(ntrans, refused, tmp_path, completer, small):
