@@ -14,6 +14,7 @@ from ntrans_ros.geometry.limits import MIN_MEASURED_PIXELS, check_size
 from ntrans_ros.inference.completion import Completion
 from ntrans_ros.inference.engines import Task
 from ntrans_ros.inference.options import Options
+from ntrans_ros.inference.reach import doubt_unreached
 from ntrans_ros.model.architecture import SPARSE, Architecture
 from ntrans_ros.removal.hiding import hide_object
 
@@ -37,6 +38,8 @@ class Prepared(NamedTuple):
     def finish(self, maps: list[Array] | None, camera: Camera | None) -> Completion:
         """The result, from the engine's answer to `task`."""
         depth, sigma, indeterminacy = maps or (np.full_like(self.raw, value) for value in (math.nan, math.inf, 1))
+        if maps:
+            doubt_unreached(sigma, depth, self.raw)
         if self.options.keep_measured and maps:
             measured = is_measured(self.raw)
             np.hypot(sigma, self.raw - depth, out=sigma, where=measured)
