@@ -10,12 +10,12 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.camera import Camera
-from ntrans_ros.steady.glance import HEIGHT, WIDTH, Glance
+from ntrans_ros.steady.glance import COLUMNS, HEIGHT, ROWS, WIDTH, Glance
 
 STILL = np.eye(3, 4)
-_X, _Y = np.meshgrid(*((np.arange(n, dtype=np.float32) - (n - 1) / 2) / WIDTH for n in (WIDTH, HEIGHT)))
+_X, _Y = (COLUMNS - (WIDTH - 1) / 2) / WIDTH, (ROWS - (HEIGHT - 1) / 2) / WIDTH
 _PATCHES = np.s_[5::10, 5::10]
-_PATCH_PIXELS = np.indices((HEIGHT, WIDTH), np.float32)[::-1].transpose(1, 2, 0)[_PATCHES]
+_PATCH_PIXELS = np.dstack([COLUMNS[_PATCHES], ROWS[_PATCHES]])
 _CLEAR_SLOPE = 3.0  # grey levels a pixel; steeper ones place a patch no better
 _LEAST_EVIDENCE = 3.0  # in patches with a clear slope
 _FLOW_ERROR = 0.1 / WIDTH

@@ -19,11 +19,11 @@ _FEW = np.s_[::6, ::6]
 
 def picture_changes(now: Glance, remembered: Array) -> Array:
     """bool; where the colour differs by more than noise, exposure and a slight misalignment explain."""
-    exposure = median((now.rgb[..., 1] + np.float32(1)) / (remembered[..., 1] + np.float32(1)))
+    exposure = median((now.rgb[_FEW][..., 1] + 1.0) / (remembered[_FEW][..., 1] + 1.0))
     exposure = min(max(exposure, 1 / _MOST_EXPOSURE_STEP), _MOST_EXPOSURE_STEP)
     red, green, blue = cv2.split(cv2.absdiff(now.rgb, cv2.convertScaleAbs(remembered, alpha=exposure)))
     difference = np.maximum(np.maximum(red, green), blue)
-    least = _LEAST_CHANGE + _NOISE_MARGIN * min(median(difference), _MOST_NOISE)
+    least = _LEAST_CHANGE + _NOISE_MARGIN * min(median(difference[_FEW]), _MOST_NOISE)
     contrast = cv2.morphologyEx(now.grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     return np.asarray(difference > cv2.convertScaleAbs(contrast, alpha=_MISALIGNMENT, beta=least))
 
@@ -43,7 +43,7 @@ def drift(now: Glance, step: Array, usable: Array) -> Array:
     return np.asarray(cv2.blur(steps, _DRIFT_WINDOW) / (cv2.blur(weights, _DRIFT_WINDOW) + _DRIFT_PRIOR))
 
 
-def median(image: Array) -> float:
-    """That of a few finite pixels from all over a glance's map, or 0."""
-    few = np.sort(image[_FEW][np.isfinite(image[_FEW])])
-    return float(few[few.size // 2]) if few.size else 0.0
+def median(values: Array) -> float:
+    """That of the finite values, or 0. For so few, it is several times as quick as NumPy's."""
+    finite = np.sort(values[np.isfinite(values)])
+    return float(finite[finite.size // 2]) if finite.size else 0.0

@@ -1,6 +1,5 @@
 """Where each pixel of a glance was in the glance before."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -8,7 +7,7 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.steady.camera_motion import STILL, effect_of, find_motion
-from ntrans_ros.steady.glance import HEIGHT, WIDTH, Glance, enlarged
+from ntrans_ros.steady.glance import COLUMNS, HEIGHT, ROWS, WIDTH, Glance, enlarged
 
 _SURER = 2.0  # how much smaller the remembered sigma must be for its depth to give the parallax
 _MOST_NEARNESS = 50  # 1/metres
@@ -34,9 +33,8 @@ class Flow(NamedTuple):
         """The column and the row where each pixel of an image of this size was, plus an offset in its pixels."""
         columns = enlarged(self.right * (shape[1] / WIDTH) + offset[0], shape)
         rows = enlarged(self.down * (shape[0] / HEIGHT) + offset[1], shape)
-        own_rows, own_columns = _indices(shape)
-        columns += own_columns
-        rows += own_rows
+        columns += np.arange(shape[1], dtype=np.float32)
+        rows += np.arange(shape[0], dtype=np.float32)[:, None]
         return columns, rows
 
 
@@ -64,14 +62,8 @@ class FlowFinder:
 
 def moved(image: Array, right: Array, down: Array) -> Array:
     """A map of the glance before, in the present view."""
-    rows, columns = _indices((HEIGHT, WIDTH))
-    return cv2.remap(image, columns + right, rows + down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.remap(image, COLUMNS + right, ROWS + down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _mismatch(before: Glance, now: Glance, right: Array, down: Array) -> Array:
     return cv2.boxFilter(cv2.absdiff(now.grey, moved(before.grey, right, down)), cv2.CV_32F, _WINDOW)
-
-
-@lru_cache(maxsize=4)
-def _indices(shape: tuple[int, ...]) -> Array:
-    return np.indices(shape, np.float32)

@@ -71,7 +71,7 @@ def fuse(
     unrest = np.maximum(memory.unrest * math.exp(-elapsed / _CALMING), stirred)
     cv2.accumulateProduct(enlarged(np.square(unrest), shape), square, variance)
 
-    _doubt_edges(variance, frame.depth, _LEAST_EDGE * median(glance.depth), flow, spare)
+    _doubt_edges(variance, frame.depth, _LEAST_EDGE * median(glance.depth[::6, ::6]), flow, spare)
 
     cv2.scaleAdd(square, _DOUBT, own_variance, own_variance)
     gain = np.divide(variance, np.add(variance, own_variance, out=spare), out=spare)

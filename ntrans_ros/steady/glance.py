@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from ntrans_ros.arrays import Array
 
 WIDTH, HEIGHT = 160, 120
+ROWS, COLUMNS = np.indices((HEIGHT, WIDTH), np.float32)
 
 
 class Glance(NamedTuple):
