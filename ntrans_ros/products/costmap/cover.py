@@ -9,7 +9,7 @@ from ntrans_ros.products.costmap.footprint import Footprint
 from ntrans_ros.products.costmap.view import View
 
 _NEAR_LIMIT = 0.75  # metres of depth; common depth cameras read from here on, and most from nearer
-_BLANK = 0.9  # the share of a column that is a hole when something covers it
+_LARGEST_SCRAP = np.ones((7, 7), np.uint8)  # samples
 _NARROWEST = np.ones((1, 25), np.uint8)  # columns; a leg at the near limit is about this wide
 _FEWEST = 5  # samples of -Inf in a column
 _PLACES = np.arange(0.1, 0.31, 0.04, dtype=np.float32)  # metres from the camera at which such a thing is marked
@@ -43,8 +43,8 @@ class Cover:
         self._always_near = self._always_near & view.too_near
 
         tall = lengths > lengths.max() / 2  # the image's corners see too little to tell
-        blank = tall & (np.count_nonzero(view.hole & ~view.open_air, axis=0) > _BLANK * lengths)
-        all_at_once = self._faced_things and np.count_nonzero(blank) > _BLANK * np.count_nonzero(tall)
+        blank = tall & _is_blank(view, lengths)
+        all_at_once = self._faced_things and np.count_nonzero(blank) > 0.9 * np.count_nonzero(tall)
         suspects = blank & (self._ominous | floor_was_seen | all_at_once)
         covered = cv2.morphologyEx(suspects[None].view(np.uint8), cv2.MORPH_OPEN, _NARROWEST)[0] > 0
         if view.too_near.any():
@@ -64,3 +64,14 @@ class Cover:
         nearer = view.depth[view.measured & (view.weight == 1) & (view.depth < self.nearest)]
         if len(nearer) > 100:
             self.nearest = float(np.partition(nearer, 100)[100])
+
+
+def _is_blank(view: View, lengths: Array) -> Array:
+    """Which columns are mostly hole, with only scraps: a stereo camera finds false matches on what is too near."""
+    hole = view.hole & ~view.open_air
+    if np.count_nonzero(hole) < 0.05 * lengths.sum():
+        return np.zeros(len(lengths), bool)
+    solid = cv2.morphologyEx((view.lattice.inside & ~hole).view(np.uint8), cv2.MORPH_OPEN, _LARGEST_SCRAP)
+    counts = np.array([np.count_nonzero(hole, axis=0), np.count_nonzero(solid, axis=0)], np.float32)
+    holes, solids = cv2.blur(counts, (9, 1))
+    return np.asarray((holes > 0.6 * lengths) & (solids < 0.1 * lengths))

@@ -63,6 +63,6 @@ class Floor:
             view.distance.take(samples) > 0.97 * rings - RESOLUTION
         )
         doubtful = (hidden | self.below).take(samples) & (rings > 1.2 * nearest * lattice.spread.take(samples))
-        ring, column = np.sqrt(x * x + y * y) * (1 / RESOLUTION) - 0.5, lattice.columns(x, y).astype(np.float32)
+        ring, column = cv2.magnitude(x, y) * (1 / RESOLUTION) - 0.5, lattice.columns(x, y)
         states = cv2.remap(seen.view(np.uint8) + 2 * doubtful.view(np.uint8), column, ring, cv2.INTER_NEAREST)
         return np.flatnonzero(states == 1), np.flatnonzero(states > 1)

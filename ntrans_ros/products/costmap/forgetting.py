@@ -36,9 +36,10 @@ def rates_of_loss(grid: Grid, cells: Array, view: View, floor: Floor, robot: Pos
     gone = np.select([kind == Kind.MEASURED, kind == Kind.NO_FLOOR], [seen_through, floor_is_there], True)
 
     # With nothing in range behind it, a thing that leaves only stops giving readings.
+    silent = ~measured & view.lattice.inside[sample]
     if view.sparse:  # the same beams would hit it again only from the same place
-        silent = ~measured & view.lattice.inside[sample] & (np.abs(distance - grid.marked_from[cells]) < 0.01)
+        silent &= np.abs(distance - grid.marked_from[cells]) < 0.01
     else:
-        silent = view.hole[sample] & (distance > 1.1 * nearest * view.lattice.spread[sample])
+        silent &= distance > 1.1 * nearest * view.lattice.spread[sample]
     fading = (silent & (kind == Kind.MEASURED)) | (grid.occupied[cells] < 1)
     return np.select([gone, fading], [_WHEN_GONE, _WHEN_SILENT], 0)

@@ -67,7 +67,11 @@ class Grid:
 
     def cells(self, points: Array) -> Array:
         """The cell of each of the 2xN or 3xN points. Those beyond the grid get one on its rim."""
-        x, y = (points[:2] * (1 / RESOLUTION) - self._corner[:, None]).clip(0, _SIDE - 1).astype(np.intp)
+        x, y = (
+            (points[:2] * (1 / RESOLUTION) - self._corner[:, None].astype(np.float32))
+            .clip(0, _SIDE - 1)
+            .astype(np.intp)
+        )
         return np.asarray(y * _SIDE + x)
 
     def offsets(self, eye: Array, robot: Pose) -> tuple[Array, Array]:
@@ -77,16 +81,14 @@ class Grid:
         (a, b), (c, d) = robot.rotation[:2, :2].tolist()
         return a * x + c * y[:, None], b * x + d * y[:, None]
 
-    def note(self, kind: Kind, points: Array, eye: Array, robot: Pose) -> Array:
-        """Make the first of the points in each cell its witness. They are in the robot's frame. Returns the cells."""
-        placed = robot.apply(points)
-        cells = self.cells(placed)
-        first = np.full(_SIDE**2, -1, np.int32)
+    def note(self, kind: Kind, cells: Array, points: Array, eye: Array, robot: Pose) -> None:
+        """Make the first point in each cell its witness. The points and the camera's `eye` are in the robot's frame."""
+        first = np.empty(_SIDE**2, np.intp)
         first[cells[::-1]] = np.arange(len(cells))[::-1]
-        cells = np.flatnonzero(first >= 0)
-        self.kind[cells], self.witness[:, cells] = kind, placed[:, first[cells]]
-        self.marked_from[cells] = np.hypot(*(points[:2, first[cells]] - eye[:2, None]))
-        return cells
+        chosen = np.flatnonzero(first[cells] == np.arange(len(cells)))
+        cells, points = cells[chosen], points[:, chosen]
+        self.kind[cells], self.witness[:, cells] = kind, robot.apply(points)
+        self.marked_from[cells] = np.hypot(*(points[:2] - eye[:2, None]))
 
     def note_floor(self, seen: Array, doubtful: Array, seconds: float, odometry: Pose | None) -> None:
         """Record the cells whose floor a frame saw, and those where it should have. Only odometry keeps old doubts."""

@@ -14,6 +14,9 @@ from ntrans_ros.products.costmap.lattice import STEP
 from ntrans_ros.products.costmap.view import View
 
 _BEHIND = 0.2  # metres from a thing's foot to anything that counts as its background
+_BEYOND = np.array([[0], [2], [4], [8], [12]])  # columns from a hole's edge at which its background is looked at
+_SHARES = np.linspace(0.1, 1, 60, dtype=np.float32)[:, None]  # of the way to the nearest floor in view
+_BELOW_CEILING = np.array(0.1)  # the slope of the highest ray along which a background is looked for
 _WIDEST_SHADOW = 0.15  # metres at the thing that casts it, which is the sensor's baseline
 _WIDEST_MARGIN = 36  # columns at the side of the image that a sensor may never measure
 _FOOT_ERROR = 0.25  # metres; from low and far, a foot is placed worse than this
@@ -32,42 +35,74 @@ class Holes(NamedTuple):
 
 def read_holes(view: View, floor: Floor) -> Holes:
     """Judge each unbroken run of a hole up a column."""
-    hole, inside = view.hole & view.lattice.inside, view.lattice.inside
+    inside = view.lattice.inside
+    hole = view.hole & inside
     left, right = _sides(hole)
+    columns, edges = np.nonzero((hole[1:] != hole[:-1]).T)
+    columns, under, over = columns[::2], edges[::2], edges[1::2] + 1  # the samples next to each run
+
+    lower = np.maximum(under - 1, 0)
+    base = np.where(floor.on[under, columns], under, lower)  # a hole's rim is often unsure
+    stands = floor.on[base, columns] & ~floor.above[under, columns]
+    foot = np.minimum(floor.meeting[under + 1, columns], 1e3)
+    foot[stands] *= (view.distance[base, columns] / floor.meeting[base, columns])[stands]
+
+    # The top of the image is curved on the lattice, so a run that reaches it is judged lower down.
+    row = np.minimum(over - np.where(inside[over, columns], 2, 6), view.lattice.rows(_BELOW_CEILING))
+    row = np.maximum(row, under + 1)
+    thing = _hides_background(view, floor, foot, (over, columns), row, (left[row, columns], right[row, columns]))
+    thing &= ~view.open_air[row, columns]
+
+    on_flank = hole[lower - 1, columns - 1] | hole[lower - 1, columns + 1]  # a ragged side is no foot
+    placed = thing & stands & ~on_flank & (foot < floor.reach) & (2 * STEP * foot**2 / floor.clearance < _FOOT_ERROR)
+    footless = thing & ~inside[under, columns]
+    along = _SHARES * np.minimum(foot[footless], floor.reach)
+    somewhere = floor.places(np.tile(columns[footless], len(along)), along.ravel())
+
     first, last = (np.argmax(half, axis=1)[:, None] for half in (inside, inside[:, ::-1]))
     at_margin = (left < first + 4) | (right > inside.shape[1] - last - 5)
     hidden = hole & ~(at_margin & (right - left < _WIDEST_MARGIN))
-
-    columns, edges = np.nonzero((hole[1:] != hole[:-1]).T)
-    columns, under, over = columns[::2], edges[::2], edges[1::2] + 1  # the samples next to each run
-    foot = np.minimum(floor.meeting[under + 1, columns], 1e3)
-    stands = floor.on[under, columns]
-    foot[stands] = view.distance[under, columns][stands] * (foot / floor.meeting[under, columns])[stands]
-
-    def is_background(rows: Array, columns: Array) -> Array:
-        """The hole's rim may be a few samples too wide, so a background must be clearly higher than the floor."""
-        distance = view.distance[rows, columns]
-        raised = floor.height[rows, columns] > 0.05 + 3 * STEP * distance
-        return np.asarray(raised & (distance > foot + _BEHIND) & view.measured[rows, columns])
-
-    row = np.maximum(over - 2, under + 1)
-    beside = left[row, columns], right[row, columns]
-    behind_top = is_background(over, columns)
-    behind_left, behind_right = (is_background(row, side) for side in beside)
-    # What casts a shadow is beside it, so a narrow hole needs the background on both sides.
-    caster = np.fmin(*(view.distance[row, side] for side in beside))
-    wide = (beside[1] - beside[0] - 2) * STEP * np.fmin(caster, foot) > _WIDEST_SHADOW
-    ends_on_floor = floor.height[over, columns] < 0.05 + 3 * STEP * view.distance[over, columns]
-    thing = (behind_left & behind_right & ~ends_on_floor) | (behind_top & (behind_left | behind_right) & wide)
-    thing &= ~view.open_air[row, columns]
-
-    lower = np.maximum(under - 2, 0)
-    on_flank = hole[lower, columns - 1] | hole[lower, columns + 1]  # a ragged side is no foot
-    placed = thing & stands & ~on_flank & (foot < floor.reach) & (2 * STEP * foot**2 / floor.clearance < _FOOT_ERROR)
-    footless = thing & ~inside[under, columns] & (foot < 2 * floor.reach)
-    along = np.linspace(0.1, 1, 60, dtype=np.float32)[:, None] * np.minimum(foot[footless], floor.reach)
-    somewhere = floor.places(np.tile(columns[footless], len(along)), along.ravel())
     return Holes(floor.places(columns[placed], foot[placed]), somewhere, hidden)
+
+
+def _hides_background(
+    view: View, floor: Floor, foot: Array, top: tuple[Array, Array], row: Array, sides: tuple[Array, Array]
+) -> Array:
+    """Whether each run has a background on two of its three sides, and does not end on the floor.
+
+    Args:
+        view: The frame.
+        floor: Its floor.
+        foot: The distance at which each run meets the floor.
+        top: The row and the column of the sample above each.
+        row: One high up in each.
+        sides: The columns where the hole ends in that row, to either side.
+    """
+
+    def look(rows: Array, columns: Array) -> tuple[Array, Array, Array]:
+        """Along lines of samples: whether the first reading is raised, its distance, and the least distance.
+
+        A hole's rim has stray readings, so those that the repair rejects are skipped. The rim may also be a few
+        samples too wide, so only what is clearly higher than a wall's foot is raised.
+        """
+        samples = rows.clip(0, len(view.z) - 1) * view.z.shape[1] + columns.clip(0, view.z.shape[1] - 1)
+        distances = np.where(view.weight.take(samples) > 0, view.distance.take(samples), np.nan)
+        first = np.argmax(np.isfinite(distances), axis=0), np.arange(len(foot))
+        raised = floor.height.take(samples[first]) > 0.05 + 3 * STEP * distances[first]
+        return raised, distances[first], np.fmin.reduce(distances, axis=0)
+
+    raised, top_distance, _ = look(top[0] + _BEYOND // 4, top[1])
+    above, ends_on_floor = raised & (top_distance > foot + _BEHIND), np.isfinite(top_distance) & ~raised
+    behind, joins_top, caster = [], np.zeros_like(above), foot
+    for side in (sides[0] - _BEYOND, sides[1] + _BEYOND):
+        raised, distance, nearest = look(row, side)
+        # A door's jambs and a corridor's walls are far only at the hole's edge, and come nearer beside it.
+        behind.append(raised & (nearest > foot + _BEHIND) & (nearest > 0.8 * distance))
+        joins_top |= behind[-1] & above & (top_distance < 1.5 * distance)
+        caster = np.fmin(caster, distance)
+    # What casts a shadow is beside it, so a narrow hole needs the background on both sides.
+    wide = (sides[1] - sides[0] - 2) * STEP * caster > _WIDEST_SHADOW
+    return np.asarray((behind[0] & behind[1] & ~ends_on_floor) | (joins_top & wide))
 
 
 def _sides(hole: Array) -> tuple[Array, Array]:

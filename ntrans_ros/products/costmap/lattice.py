@@ -44,8 +44,8 @@ class Lattice:
         """The distance over the ground for each metre of depth; NaN outside the image."""
 
     def columns(self, x: Array, y: Array) -> Array:
-        """The columns of these offsets from the camera. Those out of view get an outermost one."""
-        return _nearest(self._turn(x, y), self._turns)
+        """The columns of these offsets from the camera, as fractions that may lie beyond the lattice."""
+        return np.asarray((self._turn(x, y) - self._turns[0]) * (1 / STEP))
 
     def rows(self, slopes: Array) -> Array:
         """The rows of rays with these slopes. Those out of view get an outermost one."""

@@ -23,6 +23,7 @@ from ntrans_ros.products.thresholds import Thresholds
 
 # A cell is lethal once its evidence reaches 1.
 _GLIMPSE = 0.4  # what a first sight gives
+_SEEN_ONCE = 1e-6  # the gain of such a sight, which marks the cell and adds nothing
 _GAIN = 8.0  # what each further second gives, from sure readings
 _DOUBTED = 0.6  # the least share of that gain, so that even a rejected reading marks within 0.2 s
 _MOST_EVIDENCE = 1.5
@@ -79,8 +80,11 @@ class Mapper:
 
         gain = np.zeros_like(grid.occupied)
         for kind, points in ((Kind.TOO_NEAR, covered), (Kind.NO_FLOOR, no_floor)):
-            points = points[:, outside(thresholds.footprint, points)]
-            gain[grid.note(kind, points, view.eye, robot)] = _GAIN * span
+            if points.size:
+                points = points[:, outside(thresholds.footprint, points)]
+                cells = grid.cells(robot.apply(points))
+                grid.note(kind, cells, points, view.eye, robot)
+                gain[cells] = _GAIN * span
         self._weigh(things, gain, view, thresholds, span, odometry)
         self._gather(gain, view, floor, span, odometry)
         grid.note_floor(*floor.sweep(holes.hidden, self._cover.nearest, *grid.offsets(view.eye, robot)), span, odometry)
@@ -110,14 +114,13 @@ class Mapper:
             count = np.bincount(cells)[cells]
             area = count * np.square(STEP * things.distances)
             kept &= (count * _PIXELS_PER_SAMPLE >= thresholds.min_voxel_pixels) & (area >= thresholds.min_voxel_area)
-        cells, points = cells[kept], things.points[:, kept]
+        cells, points = cells[kept], things.points.compress(kept, axis=1)
         total = np.bincount(cells, things.weights[kept])[cells]
-        grid.note(Kind.MEASURED, points, view.eye, robot)
-        gain[cells] = np.where(total < _UNMISTAKABLE, 1e-6, 1)
-
-        small = np.flatnonzero(total < _UNMISTAKABLE)
+        grid.note(Kind.MEASURED, cells, points, view.eye, robot)
+        gain[cells] = np.where(total < _UNMISTAKABLE, _SEEN_ONCE, 1)
         if self._things is None:
             return
+        small = np.flatnonzero(total < _UNMISTAKABLE)
         if not view.sparse:  # a lidar's beams need not come back to a place, but then they give no speckle either
             motion = self._odometry.inverse().after(robot) if self._odometry else None
             small = small[self._things.saw(points[:, small], motion)]
@@ -141,7 +144,8 @@ class Mapper:
 
     def _costmap(self, suspected: Array, *, remember: bool) -> Costmap:
         grid = self._grid
-        costs = np.maximum(grid.occupied * (LETHAL - 1), grid.doubt * SUSPECTED).astype(np.uint8).view(np.int8)
+        occupied = grid.occupied * (grid.occupied > _GLIMPSE + 0.01)  # most things that are seen once are speckle
+        costs = np.maximum(occupied * (LETHAL - 1), grid.doubt * SUSPECTED).astype(np.uint8).view(np.int8)
         seen = grid.floor_age < np.inf if remember else grid.floor_age == 0
         costs[(costs == 0) & ~seen] = UNKNOWN
         costs[suspected] = np.maximum(costs[suspected], SUSPECTED)

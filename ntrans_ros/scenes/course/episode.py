@@ -96,5 +96,7 @@ class Episode(NamedTuple):
     """Metres by which the room's own floor lies below z = 0."""
     gloss: float = 0
     glass_gives_depth: bool = True
+    dim_floor_gives_depth: bool = False
+    """Otherwise a time-of-flight camera loses the floor where it is dark and far."""
     infinities: bool = False
     """The driver reports what is too near as -Inf."""

@@ -19,6 +19,7 @@ from ntrans_ros.scenes.render import render
 from ntrans_ros.scenes.sensors.cameras import DepthCamera, typical_camera
 from ntrans_ros.scenes.sensors.shot import Shot
 from ntrans_ros.scenes.sensors.stereo import StereoCamera
+from ntrans_ros.scenes.sensors.tof import TofCamera
 
 _SIZE = (320, 240)
 _TO_ROBOT = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]], np.float32)  # from right, down and forward
@@ -71,8 +72,12 @@ def _sensor(episode: Episode, random: Generator) -> DepthCamera:
         dark_margin=int(random.integers(1, 3)),
         patch_seed=int(random.integers(2**31)),
     )
-    if isinstance(device.sensor, StereoCamera):  # at half of the usual width, this gives the usual disparities
-        device = replace(device, sensor=replace(device.sensor, baseline=2 * device.sensor.baseline))
+    # The image has half of the usual width, so these give the usual disparities and the usual steps between pixels.
+    if isinstance(sensor := device.sensor, StereoCamera):
+        device = replace(device, sensor=replace(sensor, baseline=2 * sensor.baseline))
+    elif isinstance(sensor, TofCamera):
+        least = 0 if episode.dim_floor_gives_depth else sensor.least_signal
+        device = replace(device, sensor=replace(sensor, largest_step=2 * sensor.largest_step, least_signal=least))
     return device if episode.glass_gives_depth else replace(device, glossy_hole_share=1)
 
 

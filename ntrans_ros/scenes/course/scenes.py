@@ -205,7 +205,8 @@ def dark_doorway(rig: Rig, random: Generator) -> Episode:
 def open_door(rig: Rig, random: Generator) -> Episode:
     """The floor is measured on both sides."""
     episode = _door(rig, random, lambda _: ())
-    return episode._replace(checks=[episode.checks[0]._replace(costs=(0, 0), everywhere=True)])
+    free = episode.checks[0]._replace(costs=(0, 0), everywhere=True)
+    return episode._replace(checks=[free], dim_floor_gives_depth=True)
 
 
 def person_leaves(rig: Rig, random: Generator) -> Episode:
@@ -221,7 +222,8 @@ def person_leaves(rig: Rig, random: Generator) -> Episode:
     moments = [Moment(seconds, 0, person(seconds)) for seconds in np.arange(0, left + 1.001, 0.1).tolist()]
     area = (x - 0.2, x + 0.3), (-0.25, 0.25)
     checks = [Check((0.25, 0.35), *area, (50, 100)), Check(_at_end(moments), *area, (-1, 49))]
-    return Episode(rig, moments, checks, 15 if random.random() < 0.5 else x + random.uniform(1, 3))
+    wall = 15 if random.random() < 0.5 else x + random.uniform(1, 3)
+    return Episode(rig, moments, checks, wall, dim_floor_gives_depth=True)
 
 
 def speckle(rig: Rig, random: Generator) -> Episode:
@@ -230,7 +232,8 @@ def speckle(rig: Rig, random: Generator) -> Episode:
     times = rig.times(0, wrong + 0.6)
     moments = [Moment(seconds, 0, (), seconds == wrong) for seconds in times]
     after = Check((wrong + 0.5, math.inf), (0, 2), (-1, 1), (-1, 49))
-    return Episode(rig, moments, [_open_floor(0, 2.5), after], 15 if random.random() < 0.5 else random.uniform(3, 5))
+    wall = 15 if random.random() < 0.5 else random.uniform(3, 5)
+    return Episode(rig, moments, [_open_floor(0, 2.5), after], wall, dim_floor_gives_depth=True)
 
 
 SCENES: dict[str, Callable[[Rig, Generator], Episode]] = {

@@ -63,7 +63,7 @@ def test_speckle_is_never_lethal_and_is_soon_forgotten(new_robot, wall):
         for row, column in random.integers(0, 80, (5, 2)):
             raw[row : row + 3, 2 * column : 2 * column + 3] = random.uniform(0.5, 1)
         robot.see(raw, frames=1)
-        assert 0 < robot.costs((0, 3), (-1, 1)).max() < 100
+        assert robot.costs((0, 3), (-1, 1)).max() < 100
     robot.look(frames=5)
     assert robot.costs((0, 3), (-1, 1)).max() == 0
 
@@ -106,6 +106,14 @@ def test_a_hole_that_may_be_nothing_is_suspected(new_robot, boxes, black):
     robot.look(*boxes, black=[np.add(black, [0.01, 0, 0, 0, 0, 0])], frames=6)
     assert robot.costs((1.55, 1.75), (-0.1, 0.1)).min() >= 50
     assert robot.costs((1, 3), (-0.3, 0.3)).max() < 100
+
+
+@pytest.mark.parametrize("length", [0.3, 20])
+def test_dark_floor_in_a_deep_doorway_or_a_long_corridor_is_no_thing(new_robot, length):
+    robot = new_robot(wall=25)
+    walls = (1.5, -9, 0, 1.5 + length, -0.6, 2.4), (1.5, 0.6, 0, 1.5 + length, 9, 2.4)
+    robot.look(*walls, black=[(1.5, -9, 0, 25, 9, 0.005)], frames=6)
+    assert robot.costs((1.2, 3), (-0.4, 0.4)).max() == 60
 
 
 def test_a_black_thing_whose_foot_is_below_the_view_is_suspected_all_the_way(new_robot):
