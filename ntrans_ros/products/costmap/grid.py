@@ -12,6 +12,7 @@ RESOLUTION = 0.05
 _SIDE = 200  # cells
 _STRIDE = 20  # cells by which the grid moves; Nav2 logs a line for each move
 _DOUBTING = 8.0  # doubt gained or lost in a second
+_FADING = 2.0  # lost in a second by a doubt that has not become whole
 
 
 class Kind(IntEnum):
@@ -94,6 +95,8 @@ class Grid:
         """Record the cells whose floor a frame saw, and those where it should have. Only odometry keeps old doubts."""
         self.floor_age[seen] = 0
         if odometry:
+            unconfirmed = np.flatnonzero((self.doubt > 0) & (self.doubt < 1))
+            self.doubt[unconfirmed] = np.maximum(self.doubt[unconfirmed] - _FADING * seconds, 0)
             self.doubt[seen] = np.maximum(self.doubt[seen] - _DOUBTING * seconds, 0)
             self.doubt[doubtful] = np.minimum(self.doubt[doubtful] + _DOUBTING * seconds, 1)
         else:
