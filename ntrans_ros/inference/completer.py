@@ -26,7 +26,7 @@ from ntrans_ros.model.architecture import VIEW
 from ntrans_ros.removal.background import restore_background
 from ntrans_ros.removal.painting import paint_out
 
-_REMOVED_SIGMA = 1.4  # behind an object no colour guides the network; calibrated on tuning frames
+_REMOVED_SIGMA = 1.1  # behind an object no colour guides the network; calibrated on tuning frames
 
 
 class Completer:

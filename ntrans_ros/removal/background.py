@@ -19,6 +19,8 @@ _RING = 10  # cells, at least
 _MOST_DOUBT = 0.03  # a filled cell with a larger relative sigma is no evidence of a plane
 _LARGEST_CHANGE = 0.25  # to the network's depth, even in a room's corner
 _LARGEST_LEAP = 1.0  # the same, where planes explain the whole rim
+_CLUTTER_SHARE = 0.5  # of a plane's correction that is taken among clutter
+_PLAUSIBLE, _INCREDIBLE = 0.5, 2.0  # in the network's sigmas
 _MOST_RATIO = 4
 _PLANE_SIGMA = (0.003, 0.6, 0.3)  # of the depth, of the network's sigma, and of the two answers' difference
 
@@ -69,9 +71,10 @@ def restore_background(depth: Array, sigma: Array, measured: Array, hidden: Arra
     planar = 1 / np.maximum(planar_inverse, 1 / (_MOST_RATIO * network))  # a plane may run to its horizon
     gap = np.abs(planar - network)
     # Among clutter a plane may end anywhere, so it stands only as far as the network finds it plausible.
-    plausible = np.clip(2 - gap / (network_sigma + _FLATNESS * network), 0, 1)
+    surprise = gap / (network_sigma + _FLATNESS * network)
+    plausible = _CLUTTER_SHARE * np.clip(2 - surprise / _PLAUSIBLE, 0, 1)
     allowed = np.maximum(verdict.enclosed * np.float32(_LARGEST_CHANGE), verdict.explained * np.float32(_LARGEST_LEAP))
-    certain = gap < grown(allowed, cv2.INTER_NEAREST)[hidden] * network
+    certain = (gap < grown(allowed, cv2.INTER_NEAREST)[hidden] * network) & (surprise < _INCREDIBLE)
     weight = np.where(certain, np.float32(1), grown(verdict.trust)[hidden] * plausible)
     depth[hidden] = network + weight * (planar - network)
     planar_sigma = _PLANE_SIGMA[0] * planar + _PLANE_SIGMA[1] * network_sigma + _PLANE_SIGMA[2] * gap

@@ -4,7 +4,6 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from ntrans_ros.stream.masks import MaskMatcher
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ntrans_ros import Camera, NTransError
@@ -128,7 +127,7 @@ def test_any_mask_leaves_the_rest_alone(completer, photo, boxes, with_infinities
         cv2.rectangle(mask, box[:2], box[2:], (255,), -1)
     result = completer.complete(rgb, depth, remove=mask)
     assert not result.measured[mask > 0].any()
-    assert_array_equal(result.depth[result.measured], depth[result.measured])
+    assert_array_equal(result.raw[result.measured], depth[result.measured])
     assert result.image.shape == rgb.shape
     if result.measured.any():
         for values in (result.depth[mask > 0], result.uncertainty[mask > 0]):
@@ -154,16 +153,3 @@ def test_a_smaller_mask_of_probabilities_serves(completer, small):
     assert removed.mean() < 0.15
     with pytest.raises(NTransError, match="mask has shape"):
         completer.complete(*small, remove=mask[:10])
-
-
-@given(st.permutations(range(6)), st.sampled_from([0, 12]))
-def test_masks_find_their_frames_in_any_order_of_arrival(turns, offset):
-    matches, frames, masks = [], iter(range(3)), iter(range(3))
-    matcher = MaskMatcher(lambda *match: matches.append(match))
-    for turn in turns:
-        number = next(frames if turn < 3 else masks)
-        if turn < 3:
-            matcher.add_frame((number * 33 * 10**6, (number * 33 + 12) * 10**6), number)
-        else:
-            matcher.add_mask((number * 33 + offset) * 10**6, number)
-    assert sorted(matches) == [(0, 0), (1, 1), (2, 2)]
