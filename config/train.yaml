@@ -1,11 +1,16 @@
-# Training from scratch on a CPU, for `ntrans train --config`. docs/training.md describes each setting.
-start_from: imagenet
-minutes: 240
-learning_rate: 0.0018
-sparse_share: 0.55
+# A further stretch of training for the shipped weights on one CPU core, for `ntrans train --config`.
+# docs/training.md describes each setting, and docs/model-card.md names the data.
+minutes: 120
+learning_rate: 0.00055
+batch: 8
+sparse_share: 0.33
+sensor_share: 0.3
+removal_share: 0.15
+colour_only_share: 0.03
+generated_scenes: 600
 losses: {rmse: 1.5}
-validation_samples: 160
-checkpoint_minutes: 10
+validation_samples: 60
+checkpoint_minutes: 8
 threads: 1
 workers: 1
 half_precision: true

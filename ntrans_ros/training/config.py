@@ -13,7 +13,7 @@ from ntrans_ros.model.architecture import STRIDE, Architecture
 from ntrans_ros.training.losses import LossWeights
 from ntrans_ros.training.samples import Mix
 
-_SENSOR_SHARE = 0.55  # of the samples that are not sparse
+_SENSOR_SHARE = 0.45  # of the samples that are not sparse
 
 
 @dataclass
@@ -25,7 +25,7 @@ class TrainingConfig:
     start_from: str = "shipped"
     learning_rate: float = 0.0005
     batch: int = 8
-    crop: list[int] = field(default_factory=lambda: [144, 112])
+    crop: list[int] = field(default_factory=lambda: [176, 144])
     sparse_share: float = 0.3
     sensor_share: float | None = None
     plain_share: float = 0.6

@@ -28,6 +28,7 @@ from ntrans_ros.training.simulation import Simulation
 from ntrans_ros.training.targets import Sample, to_sample
 
 _REMOVED_AREA = (0.04, 0.25)  # of a crop
+_MOST_ENLARGED = 1.25  # so that small frames serve a camera's usual factor too
 _THIN_SHARE = 0.25
 _CELLS = 72_000  # at a zoom of 1 the network sees a whole frame at about 320x240, and at 1.5 as it sees a VGA camera's
 
@@ -81,7 +82,7 @@ class Samples(Dataset[Sample]):
         scene = self._simulation.frame(index, random)
         room = min(scene.depth.shape[1] / self._crop[0], scene.depth.shape[0] / self._crop[1])
         is_sparse = _is_sparse(scene)
-        factor = max(1, min(int(room), pick([2, 2, 3] if is_sparse else [2, 3, 3, 3, 4, 5], random)))
+        factor = max(1, min(int(_MOST_ENLARGED * room), pick([2, 2, 3] if is_sparse else [2, 3, 3, 3, 4, 5], random)))
         cropped = crop_scene(scene, self._crop, factor, factor, random, plain=random.random() < 0.5)
         if random.random() < 0.25 and not is_sparse:
             cropped = cropped._replace(raw=cropped.raw * ~hide_holes(cropped, self._patterns, random))

@@ -13,7 +13,7 @@ from ntrans_ros.scenes.sensors.cameras import random_camera
 from ntrans_ros.scenes.sensors.shot import Shot
 from ntrans_ros.training.scene import Scene, SceneSource, first_scene, pick, pick_scene
 
-_KINDS = ["stereo"] * 9 + ["structured"] * 5 + ["tof"] * 3 + ["lidar"] * 2 + ["coarse"] * 2
+_KINDS = ["stereo"] * 9 + ["structured"] * 5 + ["tof"] * 3 + ["lidar"] * 2 + ["coarse"] * 4
 _SAMPLES_PER_FRAME = 8  # a matcher takes longer than learning from its frame, so each is cropped several times
 _FRAMES_IN_USE = 300
 _MOST_WRONG, _TRIES = 0.2, 3  # a frame that is largely wrong is beyond repair, and its loss drowns the others
@@ -49,7 +49,7 @@ class Simulation:
             shot = shot._replace(depth=_cleaned(shot.depth))
         kind = pick(_KINDS, random)
         if scene.is_stereo_pair():
-            kind = "stereo" if random.random() < 0.7 else kind
+            kind = "stereo" if random.random() < 0.6 else kind
             # Shifting the disparities gives the same pair many depths.
             shot = shot._replace(
                 depth=shot.depth / (1 + shot.depth * np.float32(random.random() ** 2 / shot.distance()))
