@@ -4,11 +4,11 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ntrans_ros.bags.job import Job
 from ntrans_ros.bags.marks import Mark, bag_mark, frames_mark, mark_frames, mark_picture, picture_mark
 from ntrans_ros.errors import NTransError
+from ntrans_ros.files.saving import staged
 
 
 def is_done(job: Job) -> bool:
@@ -53,8 +53,8 @@ def check_free_space(needs: dict[Path, float]) -> None:
 def staged_results(job: Job) -> Iterator[tuple[Path, Path | None, Path | None]]:
     """Paths to build the bag, the frames and the contact sheet at. They take their places only if all went well."""
     with ExitStack() as stack:
-        bag = stack.enter_context(_staged(job.target))  # staged first, so it appears last
-        frames, sheet = (path and stack.enter_context(_staged(path)) for path in (job.frames, job.contact_sheet))
+        bag = stack.enter_context(staged(job.target))  # staged first, so it appears last
+        frames, sheet = (path and stack.enter_context(staged(path)) for path in (job.frames, job.contact_sheet))
         yield bag, frames, sheet
         if frames:
             mark_frames(frames, job.fingerprint())
@@ -67,17 +67,3 @@ def _results(job: Job) -> list[tuple[Path, Callable[[Path], Mark | None]]]:
     """Each result that the job asks for, and how to read its mark."""
     results = ((job.target, bag_mark), (job.frames, frames_mark), (job.contact_sheet, picture_mark))
     return [(path, read_mark) for path, read_mark in results if path]
-
-
-@contextmanager
-def _staged(result: Path) -> Iterator[Path]:
-    result = result.resolve()
-    result.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=f"{result.name}.unfinished-", dir=result.parent) as folder:
-        unfinished = Path(folder, "new", result.name)
-        unfinished.parent.mkdir()
-        yield unfinished
-        if result.exists():
-            result.rename(Path(folder, "replaced"))
-        if unfinished.exists():
-            unfinished.rename(result)

@@ -47,12 +47,14 @@ def staged(path: Path) -> Iterator[Path]:
     real = path.resolve()
     real.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with TemporaryDirectory(prefix=".unfinished-", dir=real.parent) as folder:
-            unfinished = Path(folder, real.name)
+        with TemporaryDirectory(prefix=f"{real.name[:64]}.unfinished-", dir=real.parent) as folder:
+            unfinished = Path(folder, "new", real.name)
+            unfinished.parent.mkdir()
             yield unfinished
             if real.is_dir() and unfinished.is_dir():
-                real.rename(Path(folder, f"{real.name}.replaced"))
-            unfinished.replace(real)
+                real.rename(Path(folder, "replaced"))
+            if unfinished.exists():
+                unfinished.replace(real)
     except OSError as error:
         if error.filename and ".unfinished-" not in str(error.filename):
             raise
