@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>ntrans_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Dense depth with an uncertainty from RGB-D cameras, by NTrans-Net.</description>
   <maintainer email="maintainers@ntrans-ros.example">The ntrans_ros maintainers</maintainer>
   <license>Apache-2.0</license>

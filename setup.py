@@ -9,7 +9,7 @@ BAGS = ["mcap>=1.7,<2", "rosbags>=0.11.11,<0.12"]  # we use some inner parts of 
 
 setup(
     name=PACKAGE,
-    version="0.1.0",
+    version="0.2.0",
     description="Dense depth with an uncertainty from RGB-D cameras, for ROS 2 and Python",
     license="Apache-2.0",
     python_requires=">=3.10",

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
-import torch
 
 from ntrans_ros.allocator import tune_process
 from ntrans_ros.cli.arguments import add_completer_options, size
@@ -45,7 +45,7 @@ def run(options: Namespace) -> None:
     shapes = [(height, width) for width, height in options.sizes]
     rows = _real_frames(options.data, shapes) if options.data else _generated_frames(shapes)
     completer = open_completer(options)
-    torch.set_num_threads(options.threads)
+    cv2.setNumThreads(options.threads)
     print(f"{'size':11}{'input':11}{'stage':26}{'median, ms':>12}{'99th, ms':>12}")
     for kind, frames in rows:
         _print_rows(kind, frames, time_stages(completer, frames, options.frames))
@@ -69,7 +69,7 @@ def _time_bags(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, L
 
 
 def _time_node(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, Latency]]:
-    """The round trip with depth and uncertainty; then the node's own share of it, also with every output."""
+    """The round trip with the costmap subscribed; then the node's own share of it, also with every output."""
     from sensor_msgs.msg import CameraInfo
 
     from ntrans_ros.evaluation.probe import NodeProbe
@@ -78,6 +78,7 @@ def _time_node(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, L
     shape = frames[0][1].shape
     with NodeProbe(parameters | {"camera_pose": "0 0 1 -0.5 0.5 -0.5 0.5"}) as probe:
         probe.announce(fill_camera_info(CameraInfo(), typical_camera(shape), shape))
+        probe.listen("costmap")
 
         def own_share() -> Latency:
             latency = np.nanmax([probe.reported(f"{kind}latency (ms)") for kind in ("", "navigation ")])
@@ -86,7 +87,7 @@ def _time_node(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, L
         stream = probe.stream(frames, count=options.frames, rate=30)
         yield f"node over DDS, {stream.rate:.1f} Hz", Latency.of(stream.delays)
         yield "  node's own", own_share()
-        for name in set(TOPICS) - {"depth", "uncertainty"}:
+        for name in set(TOPICS) - {"depth", "uncertainty", "costmap"}:
             probe.listen(name)
         probe.stream(frames, count=options.frames // 3 + 1, rate=10)  # slowly, so that no pair waits
         yield "  node's own, all outputs", own_share()

@@ -10,18 +10,14 @@ import numpy as np
 from ntrans_ros.arrays import Array
 from ntrans_ros.evaluation import baselines
 from ntrans_ros.evaluation.metrics import average_errors
+from ntrans_ros.evaluation.motorcycle import CAMERA, motorcycle
 from ntrans_ros.files.images import write_image
-from ntrans_ros.geometry.camera import Camera
-from ntrans_ros.geometry.depth import to_metres, to_uint16
+from ntrans_ros.files.saving import check_replaceable, new_result
+from ntrans_ros.geometry.depth import to_metres
 from ntrans_ros.inference.completer import Completer
 from ntrans_ros.inference.completion import Completion
 from ntrans_ros.messages.images import depth_from_message
 from ntrans_ros.products.pictures import side_by_side
-from ntrans_ros.scenes.sensors.sight import shadow_holes
-from ntrans_ros.training import corruptions
-
-from ntrans_ros.evaluation.motorcycle import CAMERA, motorcycle
-from ntrans_ros.files.saving import check_replaceable, new_result
 
 _FRAMES = 90
 _RECORDED_FRAMES = 10

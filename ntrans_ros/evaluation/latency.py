@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,6 @@ from ntrans_ros.geometry.depth import to_metres
 from ntrans_ros.geometry.pose import IDENTITY, Pose
 from ntrans_ros.geometry.registration import register
 from ntrans_ros.inference.completer import Completer
-from ntrans_ros.inference.video import Video
 from ntrans_ros.products.costmap.mapper import Mapper
 from ntrans_ros.products.costmap.survey import Survey
 from ntrans_ros.products.navigation import Navigation
@@ -49,7 +49,7 @@ def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> It
     completion = completer.complete(*frames[0], camera=camera)
     thresholds = Settings().thresholds()
     beside = Pose.parse("0.02 0 0 0 0 0 1")
-    mapper, stamps = Mapper(), itertools.count(step=1 / 30)
+    mapper, video, stamps = Mapper(), completer.stream(), itertools.count(step=1 / 30)
 
     def map_frame(*_: Array) -> Survey:
         return mapper.update(completion, camera, thresholds, seconds=next(stamps), mount=_MOUNT, odometry=IDENTITY)
@@ -59,6 +59,7 @@ def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> It
         ("complete", completer.complete, frames),
         ("  preparation", completer.prepare, frames),
         ("  model", lambda *_: completer.engine.complete(tasks), frames),
+        ("complete in a stream", lambda rgb, depth: video.complete(rgb, depth, stamp=next(stamps)), frames),
         ("steady, still camera", _steadying(completer, frames[0], 0), frames),
         ("steady, moving camera", _steadying(completer, frames[0], shape[1] // 100), frames),
         ("complete with remove", lambda rgb, depth: completer.complete(rgb, depth, remove=mask), frames),
@@ -73,6 +74,11 @@ def time_stages(completer: Completer, frames: Sequence[Frame], count: int) -> It
         ("  each at its own time", scan_stage(camera, shape, moving=True), frames),
         ("cv2.inpaint", lambda _, metres: inpaint(metres), in_metres),
     ]
+    with suppress(ImportError):
+        from ntrans_ros.evaluation.realsense import RealSenseFilters
+
+        filters = RealSenseFilters(shape)
+        stages.append(("RealSense SDK's filters", lambda _, depth: filters(depth), frames))
     for name, stage, inputs in stages:
         yield name, _time(stage, inputs, count)
 
@@ -81,7 +87,7 @@ def _steadying(completer: Completer, frame: Frame, shift: int) -> Callable[[Arra
     """What a stream adds to `complete`, for a camera with no pose that pans to and fro by so many pixels."""
     pairs = [frame, tuple(np.roll(image, shift, axis=1) for image in frame)]
     views = itertools.cycle([(rgb, completer.complete(rgb, depth)) for rgb, depth in pairs])
-    video, stamps = Video(completer), itertools.count(0, 1 / 30)
+    video, stamps = completer.stream(), itertools.count(0, 1 / 30)
     return lambda *_: video.steady(*next(views), stamp=next(stamps))
 
 

@@ -99,6 +99,7 @@ def test_several_bags_skip_what_is_done_and_go_on_after_a_bad_one(bag, recorder,
     assert "folder for the results" in ntrans("bag", bag, broken, other, "--overwrite")[2]
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_bags(bag, recorder, frames, process, ntrans, contents, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     recorder().camera(frames[:2]).save(tmp_path / "other")

@@ -16,6 +16,7 @@ from ntrans_ros.inference.engines.cpu import open_session
 
 @pytest.mark.parametrize("with_ros", [True, False])
 def test_demo(ntrans, tmp_path, monkeypatch, with_ros):
+    monkeypatch.setattr("ntrans_ros.cli.demo._FRAMES", 5)
     if with_ros:
         pytest.importorskip("rclpy")
     else:

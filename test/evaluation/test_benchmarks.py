@@ -5,6 +5,8 @@ from ntrans_ros.evaluation.cases import Protocol
 from ntrans_ros.evaluation.methods import baseline_methods, model_method, network_alone
 from ntrans_ros.evaluation.tables import by_method, means
 
+pytestmark = pytest.mark.slow
+
 
 def scores(folder, methods, protocol, source=""):
     frames = [

@@ -41,7 +41,18 @@ def test_the_result_keeps_the_interface(completer, photo):
     assert 0 <= result.indeterminacy.min() <= result.indeterminacy.max() <= 1
 
 
-@pytest.mark.parametrize("size", [(64, 48), (48, 64), (101, 67), (741, 497), (1280, 720), (4096, 48), (4096, 3072)])
+@pytest.mark.parametrize(
+    "size",
+    [
+        (64, 48),
+        (48, 64),
+        (101, 67),
+        (741, 497),
+        (1280, 720),
+        (4096, 48),
+        pytest.param((4096, 3072), marks=pytest.mark.slow),
+    ],
+)
 def test_any_size_and_density(completer, photo, size):
     rgb, truth = (cv2.resize(image, size, interpolation=cv2.INTER_NEAREST) for image in (photo[0], photo[2]))
     chance = np.random.default_rng(0).random(truth.shape, np.float32)

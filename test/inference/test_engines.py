@@ -80,7 +80,7 @@ def test_the_cpu_path_and_the_commands_work_without_torch(photo, tmp_path):
     cv2.imwrite(str(tmp_path / "depth.png"), photo[1])
     code = """import sys
 sys.modules.update(dict.fromkeys(["torch", "onnx", "safetensors"]))
-import ntrans_ros.cli.bag, ntrans_ros.stream.camera_stream
+import ntrans_ros.cli.bag, ntrans_ros.cli.bench, ntrans_ros.cli.demo, ntrans_ros.cli.eval
 from ntrans_ros.cli import main
 sys.exit(main(["complete", "rgb.png", "depth.png", "-o", "both"]) or main(["complete", "rgb.png", "-o", "colour"]))"""
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

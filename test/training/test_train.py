@@ -155,6 +155,7 @@ def test_steps_lower_the_loss(batch):
     assert losses[-1] < 0.6 * losses[0]
 
 
+@pytest.mark.slow
 def test_fine_tuning_on_raw_frames_resumes_and_gives_usable_weights(ntrans, data_set, tmp_path, small):
     shutil.rmtree(data_set / "depth")
     out, shipped_steps = tmp_path / "run", load_weights(SHIPPED_WEIGHTS)[1]
