@@ -48,7 +48,7 @@ class Floor:
         """The flat indices of the places whose floor is seen, and of those where it should be seen and is not.
 
         Args:
-            hidden: The samples of holes.
+            hidden: The samples that show no floor and no thing.
             nearest: The least depth that the sensor is known to read.
             x: A map of places, as offsets from the camera along the robot's x.
             y: The same along its y.
@@ -62,7 +62,7 @@ class Floor:
         seen = (self.on & ~view.hole & ~near_drop).take(samples) & (
             view.distance.take(samples) > 0.97 * rings - RESOLUTION
         )
-        doubtful = (hidden | self.below).take(samples) & (rings > 1.2 * nearest * lattice.spread.take(samples))
+        doubtful = hidden.take(samples) & (rings > 1.2 * nearest * lattice.spread.take(samples))
         ring, column = cv2.magnitude(x, y) * (1 / RESOLUTION) - 0.5, lattice.columns(x, y)
         states = cv2.remap(seen.view(np.uint8) + 2 * doubtful.view(np.uint8), column, ring, cv2.INTER_NEAREST)
         return np.flatnonzero(states == 1), np.flatnonzero(states > 1)

@@ -6,6 +6,7 @@ hole that hides a background is a thing, which stands where the hole meets the f
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ntrans_ros.arrays import Array
@@ -30,7 +31,7 @@ class Holes(NamedTuple):
     somewhere: Array
     """Places where a thing may stand whose foot is below the view."""
     hidden: Array
-    """The samples of holes, without the image's blind margins."""
+    """The samples of holes and of readings below the floor, without the image's blind margins."""
 
 
 def read_holes(view: View, floor: Floor) -> Holes:
@@ -60,9 +61,9 @@ def read_holes(view: View, floor: Floor) -> Holes:
     somewhere = floor.places(np.tile(columns[footless], len(along)), along.ravel())
 
     first, last = (np.argmax(half, axis=1)[:, None] for half in (inside, inside[:, ::-1]))
-    at_margin = (left < first + 4) | (right > inside.shape[1] - last - 5)
-    hidden = hole & ~(at_margin & (right - left < _WIDEST_MARGIN))
-    return Holes(floor.places(columns[placed], foot[placed]), somewhere, hidden)
+    margin = hole & ((left < first + 4) | (right > inside.shape[1] - last - 5)) & (right - left < _WIDEST_MARGIN)
+    margin = cv2.dilate(margin.view(np.uint8), np.ones((11, 5), np.uint8)).view(bool)  # stray readings break it up
+    return Holes(floor.places(columns[placed], foot[placed]), somewhere, (hole | floor.below) & ~margin)
 
 
 def _hides_background(
