@@ -176,6 +176,15 @@ def test_what_covers_the_lens_is_lethal_until_it_goes(new_robot, reading, column
     assert robot.costs((0, 3)).max() == 0
 
 
+def test_false_matches_do_not_hide_that_the_lens_is_covered(new_robot):
+    robot, random = new_robot(), np.random.default_rng(0)
+    robot.look()
+    for _ in range(3):
+        scraps = random.uniform(0.5, 4, (40, 80)) * (random.random((40, 80)) < 0.15)
+        robot.see(np.kron(scraps, np.ones((3, 2))), frames=1)
+    assert robot.costs((0.05, 0.3)).max() == 100
+
+
 def test_a_floor_that_is_too_near_to_read_is_no_obstacle(new_robot):
     robot = new_robot(height=0.2, pitch=35)
     raw = robot.depth()
