@@ -29,6 +29,7 @@ _DOUBTED = 0.6  # the least share of that gain, so that even a rejected reading 
 _MOST_EVIDENCE = 1.5
 _ENOUGH, _UNMISTAKABLE = 4, 40  # sure samples in a cell for the whole gain, and for more than speckle can give
 _LONGEST_FRAME = 0.1  # seconds that one frame counts for, however long ago the last one was
+_USUAL_FRAME = 1 / 30  # seconds that a frame with a repeated stamp counts for
 _A_MOMENT = 0.5  # seconds
 _VACATED = 1.5  # seconds for which rays clear a cell, since Nav2's global costmap takes one cloud a second
 _PIXELS_PER_SAMPLE = 4  # at the focal length at which min_voxel_pixels is counted
@@ -68,7 +69,7 @@ class Mapper:
         """
         if seconds < self._seconds or (odometry is None) != (self._odometry is None):
             self._start()
-        elapsed = min(seconds - self._seconds, 1e3)
+        elapsed = min(seconds - self._seconds, 1e3) or _USUAL_FRAME
         span, grid, robot = min(elapsed, _LONGEST_FRAME), self._grid, odometry or IDENTITY
 
         view = View(completion, camera, mount, thresholds)
@@ -83,8 +84,10 @@ class Mapper:
             if points.size:
                 points = points[:, outside(thresholds.footprint, points)]
                 cells = grid.cells(robot.apply(points))
-                grid.note(kind, cells, points, view.eye, robot)
                 gain[cells] = _GAIN * span
+                # A thing that was measured before it came too near must outlast the guess at where it is now.
+                noted = (grid.occupied[cells] < 1) | (kind != Kind.TOO_NEAR)
+                grid.note(kind, cells[noted], points[:, noted], view.eye, robot)
         self._weigh(things, gain, view, thresholds, span, odometry)
         self._gather(gain, view, floor, span, odometry)
         grid.note_floor(*floor.sweep(holes.hidden, self._cover.nearest, *grid.offsets(view.eye, robot)), span, odometry)
@@ -116,15 +119,19 @@ class Mapper:
             kept &= (count * _PIXELS_PER_SAMPLE >= thresholds.min_voxel_pixels) & (area >= thresholds.min_voxel_area)
         cells, points = cells[kept], things.points.compress(kept, axis=1)
         total = np.bincount(cells, things.weights[kept])[cells]
-        grid.note(Kind.MEASURED, cells, points, view.eye, robot)
-        gain[cells] = np.where(total < _UNMISTAKABLE, _SEEN_ONCE, 1)
-        if self._things is None:
-            return
-        small = np.flatnonzero(total < _UNMISTAKABLE)
-        if not view.sparse:  # a lidar's beams need not come back to a place, but then they give no speckle either
-            motion = self._odometry.inverse().after(robot) if self._odometry else None
-            small = small[self._things.saw(points[:, small], motion)]
-        gain[cells[small]] = _GAIN * span * np.clip(total[small] / _ENOUGH, _DOUBTED, 1)
+        gains = np.where(total < _UNMISTAKABLE, _SEEN_ONCE, 1)
+        if self._things is not None:
+            small = np.flatnonzero(total < _UNMISTAKABLE)
+            if not view.sparse:  # a lidar's beams need not come back to a place, but they give no speckle either
+                motion = self._odometry.inverse().after(robot) if self._odometry else None
+                small = small[self._things.saw(points[:, small], motion)]
+            gains[small] = _GAIN * span * np.clip(total[small] / _ENOUGH, _DOUBTED, 1)
+        # Speckle above a remembered thing must not become its witness, or both would be cleared.
+        confirmed = gains > _SEEN_ONCE
+        noted = confirmed | (grid.occupied[cells] < 1)
+        grid.note(Kind.MEASURED, cells[noted], points.compress(noted, axis=1), view.eye, robot)
+        gain[cells] = np.maximum(gain[cells], _SEEN_ONCE)
+        gain[cells[confirmed]] = gains[confirmed]
 
     def _gather(self, gain: Array, view: View, floor: Floor, span: float, odometry: Pose | None) -> None:
         """Add to the evidence of the marked cells, and take from that of the others."""

@@ -32,6 +32,29 @@ def test_a_thing_stays_when_it_is_too_near_or_behind_and_goes_when_it_is_seen_go
     assert robot.costs(AT_THE_FRONT).max() == 0
 
 
+def test_neither_speckle_nor_a_covered_lens_erases_a_thing_below_the_view(new_robot):
+    robot = new_robot()
+    robot.look(CUBE)
+    remembered = robot.costs(AT_THE_FRONT) == 100
+    robot.place(0.9)
+    robot.look(CUBE)
+    robot.look(CUBE, (1.5, -0.04, 0.5, 1.51, 0.04, 0.52), frames=1)
+    robot.look(CUBE)
+    robot.place(1.3)
+    robot.see(np.full(robot.shape, -np.inf))
+    robot.look(CUBE, frames=5)
+    assert (robot.costs(AT_THE_FRONT)[remembered] == 100).all()
+
+
+def test_frames_that_all_have_one_stamp_still_mark_and_clear(new_robot):
+    robot = new_robot()
+    for things, cost in (([CUBE], 100), ([], 0)):
+        for _ in range(8):
+            robot.seconds = 0
+            robot.look(*things, frames=1)
+        assert robot.costs(AT_THE_FRONT).max() == cost
+
+
 def test_the_map_is_in_the_fixed_frame_and_moves_in_whole_metres(new_robot):
     robot = new_robot(wall=29)
     robot.place(20.3, -7.2, yaw=90)
