@@ -17,7 +17,7 @@ from ntrans_ros.scenes.course.episode import Check
 from ntrans_ros.scenes.course.filming import Take, film
 from ntrans_ros.scenes.course.scenes import SCENES, draw_episode
 
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 """The mapper was tuned on lower seeds."""
 
 

@@ -48,8 +48,10 @@ def read_holes(view: View, floor: Floor) -> Holes:
     foot = np.minimum(floor.meeting[under + 1, columns], 1e3)
     foot[stands] *= (view.distance[base, columns] / floor.meeting[base, columns])[stands]
 
-    # The top of the image is curved on the lattice, so a run that reaches it is judged lower down.
-    row = np.minimum(over - np.where(inside[over, columns], 2, 6), view.lattice.rows(_BELOW_CEILING))
+    # The top of the image is curved on the lattice, so a run is judged no higher than the view reaches beside it.
+    tops = (len(inside) - np.argmax(inside[::-1], axis=0)).astype(np.float32)
+    top_beside = cv2.erode(tops[None], np.ones((1, 41), np.uint8))[0, columns].astype(np.intp)
+    row = np.minimum((top_beside - 2).clip(over - 6, over - 2), view.lattice.rows(_BELOW_CEILING))
     row = np.maximum(row, under + 1)
     thing = _hides_background(view, floor, foot, (over, columns), row, (left[row, columns], right[row, columns]))
     thing &= ~view.open_air[row, columns]
