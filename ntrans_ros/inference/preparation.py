@@ -55,7 +55,7 @@ def prepare(rgb: Array, depth: Array, remove: Array | None, options: Options, ar
     rgb, raw, hidden = np.ascontiguousarray(rgb), resize_depth(to_metres(depth), shape), None
     if remove is not None:
         rgb, raw, hidden = hide_object(rgb, raw, np.ma.filled(remove, 0))
-    median = check_plausible(raw, "give depth as uint16 millimetres or as float metres")
+    median = check_plausible(raw, "give depth as uint16 millimetres or as float metres", options.min_valid_fraction)
     usable = (raw > median / _ABSURD) & (raw < median * _ABSURD)
     answers, readings = cv2.countNonZero(raw), np.count_nonzero(usable)
     evidence, infinite = raw, np.zeros(0, int)

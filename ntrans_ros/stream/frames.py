@@ -104,7 +104,8 @@ def read_frame(capture: Capture, settings: Settings, poses: Poses, alignment: Al
     if as_cloud(capture.depth):
         return Frame(capture, settings, poses, rgb, np.zeros((0, 0), np.float32), mask)
     metres = to_metres(decode_depth(cast(AnyImage, capture.depth), view), settings.depth_scale)
-    check_plausible(metres, "set the parameter depth_scale to the number of depth units in a metre")
+    remedy = "set the parameter depth_scale to the number of depth units in a metre"
+    check_plausible(metres, remedy, settings.min_valid_fraction)
     metres = alignment.aligned(metres, rgb, capture, settings)
     check_proportions(metres, rgb.shape)
     return Frame(capture, settings, poses, rgb, metres, mask)

@@ -34,6 +34,12 @@ def test_trusted_depth_is_empty_where_sigma_is_too_large(rig, completer, small, 
     assert found["trusted/camera_info"].k[0] == 130
 
 
+def test_a_covered_lens_with_a_few_very_near_strays_is_blind_and_not_refused(rig):
+    depth = np.zeros((120, 160), np.uint16)
+    depth[::20, ::20] = 30
+    assert np.isnan(rig.outputs(rig.capture(GREY, depth), "depth")["depth"]).all()
+
+
 def test_keep_measured_passes_readings_through(rig, small):
     depth, measured = rig.outputs(rig.capture(*small), "depth", keep_measured=True)["depth"], small[1] > 0
     assert_array_equal(depth[measured], to_metres(small[1])[measured])
