@@ -5,7 +5,6 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
-from ntrans_ros.geometry.limits import MIN_MEASURED_PIXELS
 
 MILLIMETRES = 1000.0
 _SATURATED = 65535  # some drivers send this for "no reading"
@@ -73,8 +72,8 @@ def resize_depth(metres: Array, shape: tuple[int, int]) -> Array:
     return resized
 
 
-def check_plausible(metres: Array, remedy: str, min_valid_fraction: float = 0.0) -> float:
-    """The median reading, or 1 if there is none. A blind sensor's few strays say nothing about the unit.
+def check_plausible(metres: Array, remedy: str, fewest: float = 0) -> float:
+    """The median reading, or 1 if there is none. Under `fewest` readings are strays, which tell no unit.
 
     Raises:
         NTransError: If the median shows that the unit is not the one assumed.
@@ -85,7 +84,7 @@ def check_plausible(metres: Array, remedy: str, min_valid_fraction: float = 0.0)
         readings = metres[is_measured(metres)]
     median = float(np.median(readings)) if readings.size else 1.0
     is_plausible = _PLAUSIBLE[0] <= median <= _PLAUSIBLE[1]
-    if not is_plausible and is_measured(metres).sum() >= max(MIN_MEASURED_PIXELS, min_valid_fraction * metres.size):
+    if not is_plausible and is_measured(metres).sum() >= fewest:
         raise NTransError(f"the median depth is {median:.4g} m, outside {_PLAUSIBLE[0]}-{_PLAUSIBLE[1]} m: {remedy}")
     return median
 

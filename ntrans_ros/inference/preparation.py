@@ -55,16 +55,17 @@ def prepare(rgb: Array, depth: Array, remove: Array | None, options: Options, ar
     rgb, raw, hidden = np.ascontiguousarray(rgb), resize_depth(to_metres(depth), shape), None
     if remove is not None:
         rgb, raw, hidden = hide_object(rgb, raw, np.ma.filled(remove, 0))
-    median = check_plausible(raw, "give depth as uint16 millimetres or as float metres", options.min_valid_fraction)
+    # An enlarged depth image holds no more readings than it did before.
+    fewest = MIN_MEASURED_PIXELS * max(1, raw.size / depth.size)
+    blind_below = max(fewest, options.min_valid_fraction * raw.size)
+    median = check_plausible(raw, "give depth as uint16 millimetres or as float metres", blind_below)
     usable = (raw > median / _ABSURD) & (raw < median * _ABSURD)
     answers, readings = cv2.countNonZero(raw), np.count_nonzero(usable)
     evidence, infinite = raw, np.zeros(0, int)
     if readings < answers:
         evidence, infinite = np.where(usable, raw, np.float32(0)), np.flatnonzero(np.isinf(raw))
 
-    # An enlarged depth image holds no more readings than it did before.
-    fewest = MIN_MEASURED_PIXELS * max(1, raw.size / depth.size)
-    blind = answers < max(fewest, options.min_valid_fraction * raw.size)
+    blind = answers < blind_below
     factor = architecture.reduction_factor(*shape, sparse=bool(answers < SPARSE * raw.size))
     task = None if blind or readings < fewest else Task(rgb, evidence, options.noise, factor)
     return Prepared(rgb, raw, hidden, task, blind, infinite, options)

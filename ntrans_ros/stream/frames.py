@@ -10,7 +10,7 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.geometry.camera import Camera
 from ntrans_ros.geometry.depth import check_plausible, check_proportions, to_metres
-from ntrans_ros.geometry.limits import check_size
+from ntrans_ros.geometry.limits import MIN_MEASURED_PIXELS, check_size
 from ntrans_ros.geometry.pose import OPTICAL_IN_BODY, Pose
 from ntrans_ros.messages.camera_info import camera_from_message
 from ntrans_ros.messages.images import View
@@ -105,7 +105,7 @@ def read_frame(capture: Capture, settings: Settings, poses: Poses, alignment: Al
         return Frame(capture, settings, poses, rgb, np.zeros((0, 0), np.float32), mask)
     metres = to_metres(decode_depth(cast(AnyImage, capture.depth), view), settings.depth_scale)
     remedy = "set the parameter depth_scale to the number of depth units in a metre"
-    check_plausible(metres, remedy, settings.min_valid_fraction)
+    check_plausible(metres, remedy, max(MIN_MEASURED_PIXELS, settings.min_valid_fraction * metres.size))
     metres = alignment.aligned(metres, rgb, capture, settings)
     check_proportions(metres, rgb.shape)
     return Frame(capture, settings, poses, rgb, metres, mask)

@@ -49,7 +49,7 @@ def test_a_lidar_is_found_and_gives_every_output_and_the_api_s_depth(robot, proc
         expected = video.complete(yard.rgb, yard.sparse(), stamp=stamp)
         assert_allclose([depth, sigma], [expected.depth, expected.uncertainty], rtol=1e-3 if stamp else 0)
     assert [message.header.stamp.nanosec for message in result.messages("/ntrans/depth")] == [0, 99_999_999]
-    x, _, z = result.messages("/ntrans/obstacles")[0].data.view("f4").reshape(-1, 3).T
+    x, _, z = result.messages("/ntrans/obstacles")[-1].data.view("f4").reshape(-1, 3).T
     assert np.count_nonzero(np.hypot(x - 0.615, z - 2) < 0.06) >= 8, "the pole is not marked"
 
 
