@@ -76,7 +76,7 @@ def _time_node(frames: list[Frame], options: Namespace) -> Iterator[tuple[str, L
 
     parameters = {"device": options.device, "threads": options.threads, "weights": str(options.weights or "")}
     shape = frames[0][1].shape
-    with NodeProbe(parameters | {"camera_pose": "0 0 1 -0.5 0.5 -0.5 0.5"}) as probe:
+    with NodeProbe(parameters | {"camera_pose": "0 0 1 -0.5 0.5 -0.5 0.5", "odom_frame": ""}) as probe:
         probe.announce(fill_camera_info(CameraInfo(), typical_camera(shape), shape))
         probe.listen("costmap")
 

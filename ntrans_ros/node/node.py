@@ -14,6 +14,7 @@ from std_srvs.srv import SetBool
 
 from ntrans_ros.allocator import tune_process
 from ntrans_ros.errors import NTransError
+from ntrans_ros.inference.completion import Completion
 from ntrans_ros.messages.protocols import AnyDepth, AnyImage
 from ntrans_ros.node.building import message_type
 from ntrans_ros.node.health import WINDOW, Health
@@ -24,6 +25,7 @@ from ntrans_ros.node.running import ros_running
 from ntrans_ros.node.transforms import Transforms
 from ntrans_ros.node.worker import Worker
 from ntrans_ros.stream.camera_stream import CameraStream, completer_for
+from ntrans_ros.stream.frames import Frame
 from ntrans_ros.stream.intake import Capture, Intake
 from ntrans_ros.stream.outputs import OUTPUTS, REMOVED_TOPICS, Group, Result
 
@@ -33,13 +35,14 @@ _NAVIGATION_BACKLOG = 16  # frames that may wait for a late transform: half a se
 
 
 class NTransNode(Node):  # type: ignore[misc, unused-ignore]
-    """Callbacks only pair messages. Each group of outputs has a thread, so that images wait for nothing else."""
+    """Callbacks only pair messages. Inference and each group of outputs have a thread, so none waits for another."""
 
     def __init__(self) -> None:
         super().__init__("ntrans")
         self._live = Parameters(self)
         settings = self._live.settings
-        completer, helpers = completer_for(settings, threads=settings.threads), choose_helpers()
+        # One thread steadies and publishes a frame while the others infer the next.
+        completer, helpers = completer_for(settings, threads=max(1, settings.threads - 1)), choose_helpers()
         self._transforms = Transforms(self)
         for line in (completer.describe_device(), *helpers.notes, self._transforms.note):
             self.get_logger().info(line)
@@ -53,7 +56,8 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
             )
             for name, output in OUTPUTS.items()
         }
-        self._images = Worker(self._complete, max_rate=settings.max_rate)
+        self._inference = Worker(self._infer, max_rate=settings.max_rate)
+        self._images = Worker(self._update)
         self._navigation = Worker(self._navigate, backlog=_NAVIGATION_BACKLOG)
         self._removal = Worker(self._remove, max_rate=settings.max_rate)
 
@@ -73,7 +77,7 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
 
     def destroy_node(self) -> None:
         """Finish the frames at hand first."""
-        for worker in (self._images, self._navigation, self._removal):
+        for worker in (self._inference, self._images, self._navigation, self._removal):
             worker.stop()
         super().destroy_node()
 
@@ -110,23 +114,28 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
             self._removal.submit(capture)
             return
         self._health.record("pair")
-        if self._images.submit(capture):
+        if self._inference.submit(capture):
             self._health.record("dropped")
 
-    def _complete(self, capture: Capture) -> None:
+    def _infer(self, capture: Capture) -> None:
         with self._surviving("refused"):
             frame = self._stream.read(capture, self._live.settings)
             started = time.monotonic()
             (completion,) = self._stream.infer([frame])
             self._health.record("inference", time.monotonic() - started)
-            result, wanted = self._stream.update(frame, completion), self._wanted()
+            if self._images.submit((frame, completion)):
+                self._health.record("dropped")
+
+    def _update(self, inferred: tuple[Frame, Completion]) -> None:
+        with self._surviving("refused"):
+            result, wanted = self._stream.update(*inferred), self._wanted()
             if self._stream.due(result, wanted, Group.NAVIGATION):
                 self._navigation.submit(result)
             self._publish(result, self._stream.due(result, wanted, Group.IMAGES))
-            self._health.record("output", _age(capture))
+            self._health.record("output", _age(result.frame.capture))
             self._check_sight(result)
-            if frame.warning:
-                self._health.warning("frame", frame.warning)
+            if result.frame.warning:
+                self._health.warning("frame", result.frame.warning)
 
     def _navigate(self, result: Result) -> None:
         with self._surviving("refused navigation"):

@@ -27,7 +27,7 @@ class Settings:
 
     device: str = _fixed("auto", "auto, cpu, cuda or cuda:N")
     weights: str = _fixed("", "a weights file; empty for the shipped one")
-    threads: int = _fixed(2, "CPU threads for inference", (1, 256))
+    threads: int = _fixed(2, "CPU threads for the images; all but one infer", (1, 256))
     max_rate: float = _fixed(0.0, "most frames completed a second; 0 for no limit", (0, 1000))
     slop: float = _fixed(0.0, "largest gap between paired stamps, in seconds; 0 for half the faster period", (0, 10))
     noise_floor: float = _fixed(0.002, "a in the sensor's noise a + b*z^2, in metres", (0, 10))
