@@ -19,7 +19,7 @@ from ntrans_ros.inference.engines.check import check_frame, disagreement
 from ntrans_ros.inference.engines.cpu import frame_inputs, open_session
 from ntrans_ros.inference.engines.cuda import CapturedGraph, CudaEngine, HalfPrecisionModel
 from ntrans_ros.inference.engines.eager import EagerEngine
-from ntrans_ros.inference.graphs import ABOUT, FRAME, SHIPPED_GRAPHS, fingerprint
+from ntrans_ros.inference.graphs import ABOUT, COLOUR, FRAME, SHIPPED_GRAPHS, fingerprint
 from ntrans_ros.model import SHIPPED_WEIGHTS
 from ntrans_ros.model.export import frame_graph
 from ntrans_ros.model.frame import ColourModel, FrameModel
@@ -65,6 +65,11 @@ def test_int8_costs_little_accuracy(completer, network, photo):
             for depth, sigma, _ in answers
         )
         assert ours == pytest.approx(reference, rel=0.05)
+
+
+@pytest.mark.parametrize("name", [FRAME, COLOUR])
+def test_the_shipped_graphs_suit_any_processor(name):
+    assert {node.domain for node in onnx.load(SHIPPED_GRAPHS / name).graph.node} == {"", "com.microsoft"}
 
 
 def test_no_sum_of_two_products_overflows_16_bits():

@@ -36,7 +36,6 @@ def quantise(graph: bytes, examples: Sequence[dict[str, Array]]) -> bytes:
             per_channel=True,
             reduce_range=True,  # without VNNI, two products of 8 bits each overflow the 16 bits that they are added in
         )
-        # With no float convolution left, these optimisations suit every processor.
         _optimise(eight_bit.read_bytes(), final, onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL)
         return bytes(_tidied(onnx.load(final)).SerializeToString())
 
@@ -52,7 +51,8 @@ class _Examples(quantization.CalibrationDataReader):  # type: ignore[misc]
 def _optimise(graph: bytes, file: Path, level: onnxruntime.GraphOptimizationLevel) -> None:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level, options.optimized_model_filepath, options.log_severity_level = level, str(file), 3
-    onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    # That one lays tensors out for this processor's vector width, and the graph must run on any.
+    onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], disabled_optimizers=["NchwcTransformer"])
 
 
 def _feature_nodes(graph: onnx.GraphProto) -> list[str]:
