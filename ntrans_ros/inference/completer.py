@@ -27,6 +27,7 @@ from ntrans_ros.removal.background import restore_background
 from ntrans_ros.removal.painting import paint_out
 
 _REMOVED_SIGMA = 1.1  # behind an object no colour guides the network; calibrated on tuning frames
+_UNKNOWN_SCALE = 0.4  # of the depth; a picture alone may show a tabletop or a room five times its size
 
 
 class Completer:
@@ -126,6 +127,7 @@ class Completer:
     def _from_colour(self, frame: Prepared, camera: Camera | None) -> Completion:
         maps = self.engine.from_colour(cv2.resize(frame.rgb, VIEW, interpolation=cv2.INTER_AREA))
         depth, sigma = (cv2.resize(small, frame.raw.shape[::-1]) for small in maps)
+        sigma = np.maximum(sigma, _UNKNOWN_SCALE * depth)
         paint = None if frame.hidden is None else frame.rgb.copy
         return Completion(depth, sigma, np.ones_like(depth), frame.raw, camera, paint, options=self.options)
 

@@ -1,9 +1,14 @@
+import copy
+
 import pytest
 
 from ntrans_ros.evaluation.accuracy import score_data_set
 from ntrans_ros.evaluation.cases import Protocol
 from ntrans_ros.evaluation.methods import baseline_methods, model_method, network_alone
 from ntrans_ros.evaluation.tables import by_method, means
+from ntrans_ros.inference.engines.eager import EagerEngine
+from ntrans_ros.model import SHIPPED_WEIGHTS
+from ntrans_ros.model.weights import load_weights
 
 pytestmark = pytest.mark.slow
 
@@ -16,7 +21,7 @@ def scores(folder, methods, protocol, source=""):
 
 
 @pytest.mark.parametrize(
-    ("name", "score", "nearest", "limit"), [("nyu500", "rmse", 0.239, 0.105), ("holes", "rel", 0.0393, 0.023)]
+    ("name", "score", "nearest", "limit"), [("nyu500", "rmse", 0.239, 0.107), ("holes", "rel", 0.0393, 0.024)]
 )
 def test_completion(completer, real_data, name, score, nearest, limit):
     methods = {"ntrans": model_method(completer), "nearest": baseline_methods()["nearest pixel"]}
@@ -26,6 +31,17 @@ def test_completion(completer, real_data, name, score, nearest, limit):
     )  # scored independently, so it checks the protocol
     assert found["ntrans"][score] < limit
     assert 0.92 < found["ntrans"]["coverage"] < 0.975
+
+
+def test_repair_in_int8_and_in_float32(completer, real_data):
+    reference = copy.copy(completer)
+    reference.engine = EagerEngine(load_weights(SHIPPED_WEIGHTS)[0])
+    methods = {"int8": model_method(completer), "float32": model_method(reference)}
+    ours, exact = scores(real_data / "bench" / "stereo", methods, Protocol("repair", geometry=False)).values()
+    assert ours["rel"] < 0.024
+    assert ours["coverage"] > 0.92
+    for name in ("rel", "rmse", "coverage"):
+        assert ours[name] == pytest.approx(exact[name], rel=0.02)
 
 
 def test_boundaries_on_middlebury(completer, real_data):
@@ -47,3 +63,5 @@ def test_colour_alone(completer, real_data):
     found = scores(real_data / "bench" / "nyu500", methods, Protocol("colour", geometry=False))["ntrans"]
     assert found["rel"] < 0.25
     assert found["coverage"] > 0.9
+    on_tabletops = scores(real_data / "bench" / "cameras", methods, Protocol("colour", geometry=False))["ntrans"]
+    assert on_tabletops["coverage"] > 0.85

@@ -64,7 +64,7 @@ def test_int8_costs_little_accuracy(completer, network, photo):
             [np.mean(image[truth > 0] / truth[truth > 0]) for image in (np.abs(depth - truth), sigma)]
             for depth, sigma, _ in answers
         )
-        assert ours == pytest.approx(reference, rel=0.05)
+        assert ours == pytest.approx(reference, rel=0.12)  # one frame; the slow tests hold a whole set to 2%
 
 
 @pytest.mark.parametrize("name", [FRAME, COLOUR])

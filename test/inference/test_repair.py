@@ -3,10 +3,12 @@
 import cv2
 import numpy as np
 import pytest
+import torch
 from numpy.testing import assert_array_equal
 
 from ntrans_ros.geometry.depth import in_mid_air, to_metres
 from ntrans_ros.inference.options import Options
+from ntrans_ros.scenes.render import random_scene
 
 
 @pytest.fixture
@@ -79,12 +81,14 @@ def test_stray_readings_make_no_trusted_surface(completer, wall, random):
     assert (result.trusted & (result.depth < 1.2)).sum() < 200
 
 
-def test_coarse_depth_is_enlarged_along_the_colours_edges(completer, photo):
-    rgb, _, truth = photo
-    result = completer.complete(rgb, truth[2::4, 2::4])
-    known = (truth > 0) & result.measured
-    ours, repeated = (np.abs(depth[known] / truth[known] - 1).mean() for depth in (result.depth, result.raw))
-    assert ours < 0.9 * repeated
+def test_coarse_depth_of_rendered_rooms_is_enlarged_better_than_by_repeating_it(completer):
+    ratios = []
+    for seed in range(3):
+        shot = random_scene(10**9 + seed, (512, 384), torch.device("cpu")).shot()
+        result = completer.complete(shot.rgb, shot.depth[2::4, 2::4])
+        ours, repeated = (np.abs(depth / shot.depth - 1).mean() for depth in (result.depth, result.raw))
+        ratios.append(ours / repeated)
+    assert np.mean(ratios) < 0.75
 
 
 def test_few_pixels_hang_in_mid_air_and_none_of_those_is_trusted(completer, photo):

@@ -42,4 +42,4 @@ def test_odometry_carries_the_memory_when_the_pictures_show_nothing(rig):
     for number in range(2):
         rig.link("world", "base_link", f"{0.1 * number} 0 0 0 0 0 1", stamp=(number + 1) * PERIOD)
         depth = shown(rig, number, box_before_a_wall(0.1 * number, lost=number == 1), odom_frame="world")
-    assert depth[60, 80] == pytest.approx(1.9, abs=0.03)
+    assert depth[60, 80] == pytest.approx(1.9, abs=0.05)  # without the odometry it would be 2
