@@ -92,11 +92,6 @@ class Lidar:
         return beams
 
 
-def lidar_scan(shot: Shot, random: Generator) -> Array:
-    """Sparse raw depth from a random lidar."""
-    return Lidar.draw(random, shot.distance())(shot, random)
-
-
 def _continued(disparity: Array) -> Array:
     """The background carries on behind near things. These are the points that land on a foreground."""
     width = disparity.shape[1]

@@ -103,11 +103,6 @@ class StereoCamera:
         return np.asarray(((view + self.noise * smooth_noise(view.shape, 1, random)) * 255).clip(0, 255), np.uint8)
 
 
-def stereo_camera(shot: Shot, random: Generator) -> Array:
-    """Raw depth from a random stereo camera."""
-    return StereoCamera.draw(random, shot.distance())(shot, random)
-
-
 def match_pair(left_rgb: Array, right_rgb: Array, largest_disparity: float, random: Generator) -> Array:
     """The left view's disparity from a random matcher, in float32 pixels, with 0 where it finds no match.
 

@@ -89,8 +89,3 @@ class StructuredLightCamera:
 
     def _roughness(self) -> float:
         return float(np.linalg.norm([self.white_noise, 1e-6, *(height for _, height in self.waves)]))
-
-
-def structured_light_camera(shot: Shot, random: Generator) -> Array:
-    """Raw depth from a random structured-light camera."""
-    return StructuredLightCamera.draw(random, shot.distance())(shot, random)

@@ -87,8 +87,3 @@ class TofCamera:
         hollow = hollow.clip(0, 0.02) * (cv2.dilate(np.abs(hollow), np.ones(window, np.uint8)) < 0.04)
         spread = cv2.blur(hollow, (3 * window[0], 3 * window[1]))
         return np.asarray(depth * (1 + self.multipath * (3 * spread - hollow)))
-
-
-def tof_camera(shot: Shot, random: Generator) -> Array:
-    """Raw depth from a random time-of-flight camera."""
-    return TofCamera.draw(random, shot.distance())(shot, random)
