@@ -60,6 +60,11 @@ class Camera:
         places: Array = (pixels - [[self.cx], [self.cy]]) / [[self.fx], [self.fy]]
         return lens_of(self.distortion, self.fisheye).undistort(places) if self._bends() else places
 
+    def view_directions(self, shape: tuple[int, ...], count: int) -> Array:
+        """The `directions` of a grid of count x count places that spans an image from edge to edge."""
+        shares = np.stack(np.meshgrid(*[np.linspace(0, 1, count)] * 2)).reshape(2, -1)
+        return self.directions(shares * np.array(shape[::-1])[:, None] - 0.5)
+
     def pixels(self, points: Array) -> Array:
         """3xN points in the optical frame to 2xN columns and rows; NaN for those that the lens cannot see."""
         places = points[:2] / np.where(points[2] > 1e-6, points[2], np.float32("nan"))

@@ -51,11 +51,7 @@ def register(metres: Array, depth_camera: Camera, colour_camera: Camera, pose: P
 @lru_cache(maxsize=8)
 def same_view(first: Camera, first_shape: tuple[int, ...], second: Camera, second_shape: tuple[int, ...]) -> bool:
     """Whether two lenses put every direction at the same place in their images, within a pixel of the coarser."""
-    shares = np.stack(np.meshgrid(*[np.linspace(0, 1, 9)] * 2)).reshape(2, -1)
-    one, other = (
-        camera.directions(shares * np.array(shape[::-1])[:, None] - 0.5)
-        for camera, shape in ((first, first_shape), (second, second_shape))
-    )
+    one, other = first.view_directions(first_shape, 9), second.view_directions(second_shape, 9)
     return bool(np.abs(one - other).max() * min(first.fx, second.fx) < 1)
 
 

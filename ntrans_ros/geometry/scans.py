@@ -93,7 +93,6 @@ def project_scan(
 @lru_cache(maxsize=4)
 def _sides(camera: "Camera", shape: tuple[int, ...]) -> Array:
     """The inward normals of two planes through the lens, a little to the left and to the right of its view."""
-    shares = np.stack(np.meshgrid(*[np.linspace(0, 1, 5)] * 2)).reshape(2, -1)
-    widest = np.abs(camera.directions(shares * np.array(shape[::-1])[:, None] - 0.5)[0]).max()
+    widest = np.abs(camera.view_directions(shape, 5)[0]).max()
     angle = min(math.atan(widest) + _TURN, math.pi / 2)
     return np.array([[sign * math.cos(angle), 0, math.sin(angle)] for sign in (1, -1)], np.float32)

@@ -29,6 +29,10 @@ class Flow(NamedTuple):
     """bool; where something moves by itself."""
     camera_moves: bool
 
+    def is_still(self) -> bool:
+        """Whether neither the camera nor anything in its view moves."""
+        return not (self.camera_moves or self.own.any())
+
     def sources(self, shape: tuple[int, ...], offset: tuple[float, float] = (0, 0)) -> tuple[Array, Array]:
         """The column and the row where each pixel of an image of this size was, plus an offset in its pixels."""
         columns = enlarged(self.right * (shape[1] / WIDTH) + offset[0], shape)

@@ -88,7 +88,7 @@ def fuse(
 
 def _doubt_edges(variance: Array, depth: Array, least_height: float, flow: Flow, spare: Array) -> None:
     """Add to the memory's variance along edges that move, since they are carried only to within a pixel."""
-    if not (flow.camera_moves or flow.own.any()):
+    if flow.is_still():
         return
     heights = np.square(cv2.Laplacian(depth, -1, spare, scale=_MISPLACEMENT), out=spare)
     edges = (heights > least_height**2).view(np.uint8)

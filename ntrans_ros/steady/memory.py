@@ -28,7 +28,7 @@ class Memory(NamedTuple):
 
 def carried(memory: Memory, flow: Flow) -> Memory:
     """The memory as the camera would see it now."""
-    if not (flow.camera_moves or flow.own.any()):
+    if flow.is_still():
         return memory
     # Whole pixels are moved, since a blend of two surfaces hangs in mid-air. Dither lets a slow motion add up.
     across, down = (0.98 * ((memory.age * step + 0.5) % 1 - 0.5) for step in _DITHER)
