@@ -27,6 +27,8 @@ class Cluster(NamedTuple):
 
     def mean(self, value: float) -> float:
         """A number's mean over the processes, which is the same in each. It waits for them all."""
+        if self.size == 1:
+            return value
         tensor = torch.tensor(value, dtype=torch.float64, device=self.device)
         self.average([tensor])
         return tensor.item()

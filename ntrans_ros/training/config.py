@@ -38,6 +38,7 @@ class TrainingConfig:
     device: str = "auto"
     threads: int = 2
     workers: int = 0
+    pool: int = 0
     half_precision: bool | None = None
     compile: bool = False
     seed: int = 0
@@ -50,7 +51,7 @@ class TrainingConfig:
                 raise NTransError(f"{name} must be positive, not {getattr(self, name)}")
         if self.steps is not None and self.steps < 1:
             raise NTransError(f"steps must be positive, not {self.steps}")
-        for name in ("generated_scenes", "workers", "seed"):
+        for name in ("generated_scenes", "workers", "pool", "seed"):
             if getattr(self, name) < 0:
                 raise NTransError(f"{name} must not be negative")
         for name in ("sparse_share", "plain_share", "removal_share", "colour_only_share", "validation_share"):

@@ -3,13 +3,15 @@
 import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 import torch
-from tqdm import trange
+from torch.utils.data import DataLoader, Dataset
+from tqdm import tqdm
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
@@ -23,7 +25,7 @@ from ntrans_ros.training.scene import Scene, SceneSource
 from ntrans_ros.training.stereo_pairs import SIDES, list_stereo_pairs, read_stereo_pair
 
 _MEMORY_FOR_FRAMES = 4e9  # bytes; further frames are read from disk each time
-_GENERATED_SIZE = (512, 384)
+_GENERATED_SIZE = (640, 480)
 
 
 class TrainingData(NamedTuple):
@@ -69,14 +71,27 @@ def load_data(folders: Sequence[Path], validation_share: float, depth_scale: flo
     return data
 
 
-def generate_scenes(count: int, first_seed: int, device: torch.device, real: Sequence[SceneSource]) -> list[Scene]:
+def generate_scenes(count: int, first_seed: int, real: Sequence[SceneSource], workers: int) -> list[SceneSource]:
     """Rendered rooms, with pieces of the real frames as textures, and their instances as labels."""
-    photos, scenes = [scene.rgb for scene in real if isinstance(scene, Scene)], []
-    for index in trange(count, desc="rendering", leave=False, disable=None):
-        rendering = random_scene(first_seed + index, _GENERATED_SIZE, device, photos)
+    rooms, seeds = (
+        _Rooms([scene.rgb for scene in real if isinstance(scene, Scene)]),
+        range(first_seed, first_seed + count),
+    )
+    loader = DataLoader(rooms, sampler=seeds, num_workers=min(workers, count), collate_fn=itemgetter(0))
+    return list(tqdm(loader, desc="rendering", leave=False, disable=None))
+
+
+class _Rooms(Dataset[Scene]):
+    def __init__(self, photos: Sequence[Array]) -> None:
+        self._photos = photos
+
+    def __getitem__(self, seed: int) -> Scene:
+        rendering = random_scene(seed, _GENERATED_SIZE, torch.device("cpu"), self._photos)
         shot = rendering.shot()
-        scenes.append(Scene(shot.rgb, shot.depth, rendering.instances.byte().cpu().numpy(), shot=shot))
-    return scenes
+        if seed % 2:  # cameras blur the hues, and many compress
+            compressed = cv2.imencode(".jpg", shot.rgb, [cv2.IMWRITE_JPEG_QUALITY, 70 + seed % 27])[1]
+            shot = shot._replace(rgb=np.asarray(cv2.imdecode(compressed, cv2.IMREAD_COLOR)))
+        return Scene(shot.rgb, shot.depth, rendering.instances.byte().numpy(), shot=shot)
 
 
 def _find_data_sets(folder: Path, depth_scale: float | None) -> list[list[_Frame]]:

@@ -12,8 +12,10 @@ from ntrans_ros.model.architecture import SPARSE
 from ntrans_ros.removal.hiding import hide_object
 from ntrans_ros.scenes.sensors.faults import with_strays
 from ntrans_ros.scenes.sensors.noise import log_uniform
+from ntrans_ros.scenes.sensors.shot import Shot
 from ntrans_ros.scenes.sensors.sight import shadow_holes
 from ntrans_ros.training import corruptions
+from ntrans_ros.training.cutouts import with_cutouts
 from ntrans_ros.training.scene import (
     Scene,
     SceneSource,
@@ -25,11 +27,12 @@ from ntrans_ros.training.scene import (
     with_thin_things,
 )
 from ntrans_ros.training.simulation import Simulation
-from ntrans_ros.training.targets import Sample, to_sample
+from ntrans_ros.training.targets import Crop, Sample, to_crop, to_sample
 
 _REMOVED_AREA = (0.04, 0.25)  # of a crop
 _MOST_ENLARGED = 1.25  # so that small frames serve a camera's usual factor too
 _THIN_SHARE = 0.25
+_CUTOUT_SHARE = 0.2
 _CELLS = 72_000  # at a zoom of 1 the network sees a whole frame at about 320x240, and at 1.5 as it sees a VGA camera's
 
 
@@ -60,6 +63,10 @@ class Samples(Dataset[Sample]):
         self._crop, self._mix, self._seed = crop, mix, seed
 
     def __getitem__(self, index: int) -> Sample:
+        return to_sample(*self.crop(index))
+
+    def crop(self, index: int) -> tuple[Crop, int]:
+        """What sample `index` is made from, and its factor."""
         random = np.random.default_rng([self._seed, index])
         plain = random.random() < self._mix.plain_share
         # The kinds take turns evenly, so that every batch holds its share of each.
@@ -76,7 +83,7 @@ class Samples(Dataset[Sample]):
         if not plain:
             rgb = recolour(scene.rgb, random)
             scene = scene._replace(rgb=roughen(rgb, factor, random) if random.random() < 0.2 else rgb)
-        return to_sample(scene, factor, random)
+        return to_crop(scene, factor, random), factor
 
     def _from_a_sensor(self, index: int, random: Generator) -> tuple[Scene, int]:
         scene = self._simulation.frame(index, random)
@@ -96,6 +103,9 @@ class Samples(Dataset[Sample]):
     def _with_holes(self, random: Generator, *, plain: bool) -> tuple[Scene, int]:
         factor = pick([1, 2, 2, 2, 2, 2, 2, 3], random)
         scene = self._window(factor, random.uniform(0, 0.5), random, plain=plain)
+        if random.random() < _CUTOUT_SHARE and not plain:
+            pasted = with_cutouts(Shot(scene.rgb, scene.depth, 0), self._scenes, random)
+            scene = scene._replace(rgb=pasted.rgb, depth=pasted.depth)
         rgb, raw = scene.rgb, _readings(scene, random, plain=plain) * ~hide_holes(scene, self._patterns, random)
         if random.random() < self._mix.removal_share:
             rgb, raw, _ = hide_object(rgb, raw, corruptions.object_outline(raw.shape, _REMOVED_AREA, random))

@@ -11,11 +11,14 @@ from ntrans_ros.geometry.camera import typical_camera
 from ntrans_ros.geometry.depth import in_mid_air
 from ntrans_ros.scenes.sensors.cameras import random_camera
 from ntrans_ros.scenes.sensors.shot import Shot
+from ntrans_ros.training.cutouts import with_cutouts
 from ntrans_ros.training.scene import Scene, SceneSource, first_scene, pick, pick_scene
 
-_KINDS = ["stereo"] * 9 + ["structured"] * 5 + ["tof"] * 3 + ["lidar"] * 2 + ["coarse"] * 4
-_SAMPLES_PER_FRAME = 8  # a matcher takes longer than learning from its frame, so each is cropped several times
+_KINDS = ["stereo"] * 11 + ["structured"] * 5 + ["tof"] * 3 + ["lidar"] * 2 + ["coarse"] * 4
+_SAMPLES_PER_FRAME = 12  # a matcher takes longer than learning from its frame, so each is cropped several times
 _FRAMES_IN_USE = 300
+_CUTOUT_SHARE, _LONG_LENS_SHARE = 0.5, 0.15
+_PAIR_RESAMPLING = (cv2.INTER_CUBIC, cv2.INTER_CUBIC, cv2.INTER_NEAREST_EXACT)
 _MOST_WRONG, _TRIES = 0.2, 3  # a frame that is largely wrong is beyond repair, and its loss drowns the others
 
 
@@ -26,9 +29,7 @@ class Simulation:
         """Small data sets count for more than their size, since the large ones seldom have exact edges."""
         present = [scenes for scenes in data_sets if scenes]
         self._data_sets = [scenes for scenes in present if first_scene(scenes).is_true] or present
-        weights = np.array(
-            [len(scenes) ** 0.3 * (1 + first_scene(scenes).is_stereo_pair()) for scenes in self._data_sets]
-        )
+        weights = np.array([len(scenes) ** 0.3 * _worth(first_scene(scenes)) for scenes in self._data_sets])
         self._chances, self._seed = weights / weights.sum(), seed
         self._frames: dict[int, tuple[int, Scene]] = {}
 
@@ -48,18 +49,37 @@ class Simulation:
         if shot.finish is None:
             shot = shot._replace(depth=_cleaned(shot.depth))
         kind = pick(_KINDS, random)
-        if scene.is_stereo_pair():
-            kind = "stereo" if random.random() < 0.6 else kind
-            # Shifting the disparities gives the same pair many depths.
-            shot = shot._replace(
-                depth=shot.depth / (1 + shot.depth * np.float32(random.random() ** 2 / shot.distance()))
-            )
+        if scene.is_stereo_pair() and random.random() < 0.6:
+            kind, shot = "stereo", _varied_pair(shot, random)
+        elif random.random() < _CUTOUT_SHARE:
+            shot = with_cutouts(shot, pick(self._data_sets, random), random)
         for _ in range(_TRIES):
             raw = _coarse(shot, random) if kind == "coarse" else random_camera(shot, random, kind)
             judged = (raw > 0) & (shot.depth > 0)
             if np.count_nonzero(judged & (np.abs(raw - shot.depth) > 0.05 * shot.depth)) <= _MOST_WRONG * judged.sum():
                 break
-        return Scene(shot.rgb, shot.depth, scene.labels, raw.astype(np.float32))
+        depth, raw = shot.depth, raw.astype(np.float32)
+        if scene.is_stereo_pair() or random.random() < _LONG_LENS_SHARE:
+            # Shifting the disparities flattens the scene, as a longer lens does, and gives one pair many depths.
+            shift = np.float32(1.5 * random.random() ** 2 / shot.distance())
+            depth, raw = (image / (1 + image * shift) for image in (depth, raw))
+        return Scene(shot.rgb, depth, scene.labels, raw)
+
+
+def _worth(scene: Scene) -> float:
+    """Real pairs and rendered rooms have exact edges, and more for a sensor to go wrong on."""
+    return 1 if scene.shot is None else 1.6
+
+
+def _varied_pair(shot: Shot, random: Generator) -> Shot:
+    """At another size, so that the matcher errs in other places, and sometimes upside down."""
+    assert shot.right is not None
+    scale, order = max(1, random.uniform(0.8, 1.6)), -1 if random.random() < 0.2 else 1
+    rgb, right, depth = (
+        cv2.resize(image[::order], None, fx=scale, fy=scale, interpolation=method)
+        for image, method in zip((shot.rgb, shot.right, shot.depth), _PAIR_RESAMPLING, strict=True)
+    )
+    return Shot(rgb, _cleaned(depth), shot.focal_length * scale, right=right)
 
 
 def _cleaned(truth: Array) -> Array:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.utils.data import Dataset, default_collate
+from torch.utils.data import DataLoader, Dataset
 
 from ntrans_ros.model.network import NTransNet
 from ntrans_ros.model.settling import settle
@@ -15,9 +15,10 @@ from ntrans_ros.training.data import TrainingData, generate_scenes
 from ntrans_ros.training.losses import frame_means
 from ntrans_ros.training.samples import Mix, Samples
 from ntrans_ros.training.simulation import Simulation
-from ntrans_ros.training.targets import Sample, on_device
+from ntrans_ros.training.targets import Sample, map_tensors, on_device
 
 _WITHIN_TWO_SIGMA = 0.95
+_BATCH = 10
 _SEED = 9  # the same samples in every run, so that runs can be compared
 _FIRST_RENDERED = 2**40  # a seed that training never reaches
 
@@ -42,11 +43,13 @@ class Validation:
 
     def __init__(self, data: TrainingData, config: TrainingConfig) -> None:
         scenes = [scene for scenes in data.validation for scene in scenes]
-        rendered = generate_scenes(config.generated_scenes // 30, _FIRST_RENDERED, torch.device("cpu"), scenes)
+        rendered = generate_scenes(config.generated_scenes // 30, _FIRST_RENDERED, scenes, config.workers)
         simulation = Simulation([*data.validation, rendered], _SEED)
 
         def fixed(source: Dataset[Sample] | Views) -> list[Sample | View]:
-            return [default_collate([source[index]]) for index in range(config.validation_samples)]
+            numbers = range(config.validation_samples)
+            loader = DataLoader(source, _BATCH, sampler=numbers, num_workers=config.workers)
+            return [map_tensors(torch.clone, batch) for batch in loader]  # out of the workers' shared memory
 
         def samples(crop: tuple[int, int], mix: Mix) -> list[Sample | View]:
             return fixed(Samples(scenes, data.hole_patterns, simulation, crop=crop, mix=mix, seed=_SEED))
@@ -90,7 +93,8 @@ def _answer(network: NTransNet, sample: Sample | View, *, holes_only: bool) -> _
 def _score(answers: Iterable[_Answer]) -> _Score:
     scores: list[Tensor] = []
     surprises: list[Tensor] = []
-    for depth, expected, truth, scored in answers:
+    frames = (frame for answer in answers for frame in zip(*(part[:, None] for part in answer), strict=True))
+    for depth, expected, truth, scored in frames:
         if not scored.any():
             continue
         error = (depth - truth).abs()

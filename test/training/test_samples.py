@@ -1,3 +1,5 @@
+from itertools import islice
+
 import cv2
 import numpy as np
 import pytest
@@ -5,15 +7,18 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ntrans_ros.scenes.sensors.shot import Shot
 from ntrans_ros.scenes.sensors.stereo import match_pair
 from ntrans_ros.training import corruptions
 from ntrans_ros.training.colour_only import Views
+from ntrans_ros.training.cutouts import with_cutouts
 from ntrans_ros.training.data import held_back_scenes
+from ntrans_ros.training.pool import pooled_batches
 from ntrans_ros.training.samples import Mix, Samples
 from ntrans_ros.training.scene import Scene
 from ntrans_ros.training.simulation import Simulation
 from ntrans_ros.training.stereo_pairs import SIDES, list_stereo_pairs, read_stereo_pair
-from ntrans_ros.training.targets import to_sample
+from ntrans_ros.training.targets import to_crop, to_sample
 
 
 @pytest.fixture
@@ -53,11 +58,38 @@ def test_any_sample_is_usable_and_repeatable(photo, index):
     assert torch.equal(sample.pixels.depth, again.pixels.depth)
 
 
+@given(st.integers(0, 10**6))
+def test_a_pasted_thing_is_nearer_and_shows_in_both_colour_and_depth(photo, seed):
+    wall = Shot(np.zeros((120, 160, 3), np.uint8), np.full((120, 160), 3, np.float32), 150)
+    wall = wall._replace(finish=np.full((120, 160), 3, np.uint8), apparent=2 * wall.depth)
+    pasted = with_cutouts(wall, [Scene(photo[0], photo[2])], np.random.default_rng(seed))
+    thing = pasted.depth != 3
+    assert ((pasted.depth > 0) & (pasted.depth <= 3)).all()
+    assert not pasted.rgb[cv2.dilate(thing.view(np.uint8), np.ones((5, 5))) == 0].any()
+    assert not thing.any() or pasted.rgb[thing].any(axis=1).mean() > 0.9
+    np.testing.assert_array_equal(pasted.apparent, np.where(thing, pasted.depth, 6))
+    np.testing.assert_array_equal(pasted.finish, np.where(thing, 0, 3))
+    assert (wall.depth == 3).all()
+
+
+def test_a_pool_holds_whole_samples_and_renews_them(photo):
+    samples, seen = samples_of(Scene(photo[0], photo[2])), set()
+    numbers = {samples[number].truth.numpy().tobytes(): number for number in range(60)}
+    for batch in islice(pooled_batches(samples, 0, torch.device("cpu"), size=2, batch=3, workers=0), 1000):
+        for place, truth in enumerate(batch.truth):
+            seen.add(number := numbers[truth.numpy().tobytes()])
+            torch.testing.assert_close(batch.cells.depth[place], samples[number].cells.depth)
+            torch.testing.assert_close(batch.pixels.colour[place], samples[number].pixels.colour)
+        if len(seen) > 4:
+            break
+    assert len(seen) > 4
+
+
 def test_a_cells_nearest_and_farthest_readings_are_judged_apart(random):
     truth = np.full((32, 32), 2, np.float32)
     raw = truth.copy()
     raw[0, 0], raw[0, 2], raw[:2, 4:6] = 1, 3, 0
-    soundness = to_sample(Scene(np.zeros((32, 32, 3), np.uint8), truth, raw=raw), 2, random).soundness
+    soundness = to_sample(to_crop(Scene(np.zeros((32, 32, 3), np.uint8), truth, raw=raw), 2, random), 2).soundness
     np.testing.assert_array_equal(soundness[:, 0, :4], [[0, 1, np.nan, 1], [1, 0, np.nan, 1]])
 
 

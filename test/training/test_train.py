@@ -1,3 +1,5 @@
+import copy
+import itertools
 import json
 import os
 import shutil
@@ -18,13 +20,15 @@ from ntrans_ros.model.architecture import Architecture
 from ntrans_ros.model.network import NTransNet
 from ntrans_ros.model.weights import load_weights, save_weights
 from ntrans_ros.training.cluster import Cluster
+from ntrans_ros.training.colour_only import Views
 from ntrans_ros.training.config import TrainingConfig, load_config
 from ntrans_ros.training.data import load_data
-from ntrans_ros.training.optimiser import orthogonalise
+from ntrans_ros.training.optimiser import Optimiser, as_vector, orthogonalise
 from ntrans_ros.training.samples import Mix, Samples
 from ntrans_ros.training.scene import Scene
 from ntrans_ros.training.simulation import Simulation
 from ntrans_ros.training.step import learner
+from ntrans_ros.training.targets import map_tensors
 
 QUICK = ("--set", "crop=[64,64]", "batch=2", "validation_samples=2", "device=cpu")
 
@@ -133,7 +137,9 @@ assert not any("gloo" in name for name in threads), "a thread that outlives the 
 def test_a_budget_in_steps_is_met_exactly_and_can_be_extended(ntrans, data_set, tmp_path):
     done = 0
     for budget in (2, 3, 3):
-        status, _, log = ntrans("train", data_set, "-o", tmp_path / "run", *QUICK, f"steps={budget}")
+        status, _, log = ntrans(
+            "train", data_set, "-o", tmp_path / "run", *QUICK, f"steps={budget}", f"pool={budget % 2}"
+        )
         assert status == 0
         assert ("100%" in log) == (budget != done)  # progress is shown without a terminal too
         done = budget
@@ -142,7 +148,7 @@ def test_a_budget_in_steps_is_met_exactly_and_can_be_extended(ntrans, data_set, 
 
 
 def test_the_colour_only_head_learns_without_changing_the_completion(ntrans, data_set, tmp_path):
-    assert ntrans("train", data_set, "-o", tmp_path, *QUICK, "steps=3", "colour_only_share=1")[0] == 0
+    assert ntrans("train", data_set, "-o", tmp_path, *QUICK, "steps=3", "colour_only_share=1", "pool=4")[0] == 0
     before, after = (load_weights(path)[0].state_dict() for path in (SHIPPED_WEIGHTS, tmp_path / "last.safetensors"))
     changed = {name.partition(".")[0] for name in before if not torch.equal(before[name], after[name])}
     assert changed == {"colour_only", "sigma_per_error"}
@@ -211,4 +217,47 @@ def test_any_override_is_taken_or_refused(name, value):
 
 def test_orthogonalising_evens_out_the_singular_values():
     matrix = torch.randn(40, 8, generator=torch.Generator().manual_seed(0)) * torch.logspace(0, -1.5, 8)
-    assert (torch.linalg.svdvals(orthogonalise(matrix)) - 1).abs().max() < 0.35
+    assert (torch.linalg.svdvals(orthogonalise(matrix.t()[None])) - 1).abs().max() < 0.35
+
+
+def test_the_optimiser_is_muon_on_convolutions_and_adam_on_the_rest():
+    torch.manual_seed(0)
+    layers = torch.nn.Sequential(torch.nn.Conv2d(5, 7, 3), torch.nn.Conv2d(7, 60, 1), torch.nn.Conv2d(60, 9, 3))
+    expected, optimiser = copy.deepcopy(layers), Optimiser(layers.to(memory_format=torch.channels_last), torch.float32)
+    for parameter in expected.parameters():
+        parameter.grad = torch.randn_like(parameter) / 1000
+    optimiser.step(as_vector(parameter.grad for parameter in expected.parameters()), torch.tensor(0.01))
+
+    torch.optim.Adam([layer.bias for layer in expected], 0.01, (0.9, 0.98)).step()
+    for layer in expected:
+        gradient = layer.weight.grad.flatten(1)
+        update = orthogonalise(gradient[None]).view_as(layer.weight) * 0.2 * max(gradient.shape) ** 0.5
+        layer.weight.data -= 0.01 * (update + 0.05 * layer.weight.data)
+    torch.testing.assert_close(layers.state_dict(), expected.state_dict(), atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize(("bad_steps", "status"), [(1, 0), (30, 1)])
+def test_a_bad_batch_is_survived_and_divergence_is_an_error(ntrans, data_set, tmp_path, monkeypatch, bad_steps, status):
+    good = Views.__getitem__
+    numbers = itertools.count(-2)  # validation takes the first two
+
+    def spoilt(views, index):
+        view = good(views, index)
+        return view._replace(colour=view.colour * np.nan) if 0 <= next(numbers) < 2 * bad_steps else view
+
+    monkeypatch.setattr(Views, "__getitem__", spoilt)
+    answer = ntrans("train", data_set, "-o", tmp_path, *QUICK, f"steps={bad_steps + 2}", "colour_only_share=1")
+    assert answer[0] == status
+    assert ("diverged" if status else "not finite") in answer[2]
+    assert load_weights(tmp_path / "last.safetensors")  # which refuses weights that are not finite
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
+def test_replayed_steps_on_the_cuda_path_learn_as_plain_ones_do(batch):
+    batches, losses = [batch, map_tensors(lambda part: part.flip(0)[[0, 0, 1, 1]], batch)], {}
+    for device in map(torch.device, ("cpu", "cuda")):
+        network = load_weights(SHIPPED_WEIGHTS)[0].to(device).train()
+        learn = learner(network, TrainingConfig(half_precision=False), Cluster(device))
+        losses[device.type] = [float(learn(batches[step % 2], step * 1e-4)["coarse"]) for step in range(10)]
+    assert losses["cuda"] == pytest.approx(losses["cpu"], rel=0.1)
+    assert losses["cuda"][8] < losses["cuda"][4]
