@@ -8,7 +8,7 @@ sensor_share: 0.38
 plain_share: 0.3
 removal_share: 0.15
 colour_only_share: 0.03
-generated_scenes: 1200
+generated_scenes: 1000
 losses: {rmse: 1.5, slope: 4, uncertainty: 0.006}
 validation_samples: 200
 checkpoint_minutes: 2

@@ -6,7 +6,6 @@ set -euo pipefail
 data=$1 out=$2
 shift 2
 mkdir -p "$out"
-python -m pytest test/inference/test_engines.py -k cuda_path | tee "$out/tests.txt"
+python -m pytest test/inference/test_engines.py test/training/test_train.py -k cuda_path | tee "$out/tests.txt"
 python -m ntrans_ros bench --device cuda --sizes 640x480 1280x720 --bag | tee "$out/bench.txt"
-python -m ntrans_ros train $data -o "$out/run" --config config/train.yaml \
-  --set device=cuda compile=false minutes=6 batch=48 workers=14 generated_scenes=300 checkpoint_minutes=1 "$@"
+python -m ntrans_ros train $data -o "$out/run" --config config/train-gpu.yaml --set device=cuda "$@"
