@@ -14,7 +14,7 @@ from ntrans_ros.geometry.limits import MIN_MEASURED_PIXELS, check_size
 from ntrans_ros.inference.completion import Completion
 from ntrans_ros.inference.engines import Task
 from ntrans_ros.inference.options import Options
-from ntrans_ros.inference.reach import doubt_unreached
+from ntrans_ros.inference.reach import doubt_unreached, is_scanned
 from ntrans_ros.model.architecture import SPARSE, Architecture
 from ntrans_ros.removal.hiding import hide_object
 
@@ -31,6 +31,8 @@ class Prepared(NamedTuple):
     task: Task | None
     """None if there are too few readings to complete."""
     blind: bool
+    answers: int
+    """How many of `raw`'s pixels are not 0."""
     infinite: Array
     """The flat indices of REP 117's infinities."""
     options: Options
@@ -38,7 +40,7 @@ class Prepared(NamedTuple):
     def finish(self, maps: list[Array] | None, camera: Camera | None) -> Completion:
         """The result, from the engine's answer to `task`."""
         depth, sigma, indeterminacy = maps or (np.full_like(self.raw, value) for value in (math.nan, math.inf, 1))
-        if maps:
+        if maps and is_scanned(self.raw, self.answers):
             doubt_unreached(sigma, depth, self.raw)
         if self.options.keep_measured and maps:
             measured = is_measured(self.raw)
@@ -68,7 +70,7 @@ def prepare(rgb: Array, depth: Array, remove: Array | None, options: Options, ar
     blind = answers < blind_below
     factor = architecture.reduction_factor(*shape, sparse=bool(answers < SPARSE * raw.size))
     task = None if blind or readings < fewest else Task(rgb, evidence, options.noise, factor)
-    return Prepared(rgb, raw, hidden, task, blind, infinite, options)
+    return Prepared(rgb, raw, hidden, task, blind, answers, infinite, options)
 
 
 def _checked_shape(rgb: Array, depth: Array) -> tuple[int, int]:

@@ -15,24 +15,24 @@ _RIM = 0.15  # spacings beyond the outermost beam
 _SCATTERED = 0.4  # of the pixels; a many-ringed lidar measures up to this share of a small image
 
 
+def is_scanned(raw: Array, count: int) -> bool:
+    """Whether the `count` readings are sparse, or single points and lines, as a lidar's are, rather than surfaces."""
+    if count < SPARSE * raw.size:
+        return True
+    if count > _SCATTERED * raw.size:
+        return False
+    return 2 * cv2.countNonZero(cv2.erode((raw != 0).view(np.uint8), np.ones((3, 3), np.uint8))) < count
+
+
 def doubt_unreached(sigma: Array, depth: Array, raw: Array) -> None:
-    """Raise sigma to the depth itself outside the part that a sparse sensor scanned. Other frames stay as they are.
+    """Raise sigma to the depth itself outside the part that a sparse sensor scanned.
 
     Args:
         sigma: HxW metres, which are changed in place.
         depth: The completed depth.
         raw: The sensor's depth, with 0 where it has none.
     """
-    if cv2.countNonZero(raw) < SPARSE * raw.size or is_scattered(raw):
-        np.maximum(sigma, depth, out=sigma, where=~reached(raw))
-
-
-def is_scattered(raw: Array) -> bool:
-    """Whether the readings are single points and lines, as a lidar's are, rather than surfaces."""
-    count = cv2.countNonZero(raw)
-    if count > _SCATTERED * raw.size:
-        return False
-    return 2 * cv2.countNonZero(cv2.erode((raw != 0).view(np.uint8), np.ones((3, 3), np.uint8))) < count
+    np.maximum(sigma, depth, out=sigma, where=~reached(raw))
 
 
 def reached(raw: Array) -> Array:

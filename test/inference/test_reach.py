@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
-from ntrans_ros.inference.reach import doubt_unreached
+from ntrans_ros.inference.reach import doubt_unreached, is_scanned
 
 
 def doubted(raw):
     depth = np.full(raw.shape, 3, np.float32)
     sigma = depth / 100
-    doubt_unreached(sigma, depth, raw.astype(np.float32))
+    if is_scanned(raw, np.count_nonzero(raw)):
+        doubt_unreached(sigma, depth, raw.astype(np.float32))
     return sigma >= depth
 
 
