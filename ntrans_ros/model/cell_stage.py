@@ -25,11 +25,8 @@ class CellStage(nn.Module):
         excluded = (1 - known) * _OUT_OF_REACH
         farthest, nearest = dilate(depth - excluded), -dilate(-depth - excluded)
         in_reach = (farthest > -_OUT_OF_REACH / 2).float()
-        changes = [
-            torch.zeros_like(estimate),
-            sides - estimate,
-            (torch.cat([nearest, farthest], 1) - estimate) * in_reach,
-        ]
+        readings = [(reading - estimate) * in_reach for reading in (nearest, farthest)]
+        changes = [torch.zeros_like(estimate), sides - estimate, *readings]
         change, spread = blend(logits, torch.cat(changes, dim=1))
         spread = spread + repeat(coarser.spread + _LEAST_SPREAD)
         return estimate + change + 0.02 * correction, torch.log(spread) + log_factor

@@ -54,8 +54,9 @@ def split(rgb: Tensor, depth: Tensor, factor: int) -> Pixels:
     height, width = depth.shape[2:]
     block = factor * STRIDE
     right, below = (block - width % block) % block, (block - height % block) % block
-    rgb = functional.pad(rgb[:, None], (0, 0, 0, right, 0, below), mode="replicate")[:, 0]
-    planes = to_planes(functional.pad(depth, (0, right, 0, below))[:, 0, :, :, None], factor)[:, 0]
+    rgb = torch.cat([rgb, rgb[:, :, -1:].expand(-1, -1, right, -1)], dim=2)
+    rgb = torch.cat([rgb, rgb[:, -1:].expand(-1, below, -1, -1)], dim=1)
+    planes = to_planes(functional.pad(depth, (0, right, 0, below)).flatten(0, 1)[..., None], factor).flatten(1, 2)
     weights = _interpolation(factor, depth.device).expand(depth.shape[0], -1, -1)
     return Pixels(to_planes(rgb, factor).float(), planes, is_positive(planes), weights)
 
@@ -76,25 +77,35 @@ def from_planes(planes: Tensor, factor: int) -> Tensor:
     return down.reshape(batch, factor, -1).transpose(1, 2).reshape(batch, 1, rows * factor, columns * factor)
 
 
+def to_pixels(cells: Tensor, factor: int, height: int, width: int) -> Tensor:
+    """An Nx1xHxW map of the cells as an image of this size, in which each pixel has its cell's value."""
+    batch, _, rows, _ = cells.shape
+    wide = cells.flatten(2).expand(-1, factor, -1).transpose(1, 2).reshape(batch, 1, rows, -1)[..., :width]
+    return wide.index_select(2, torch.arange(height, device=cells.device) // factor)
+
+
 def summarise(pixels: Pixels) -> Cells:
     """Needs all the planes."""
     count = channel_sum(pixels.known)
     empty = 1 - count.clamp_max(1)
     mean = channel_sum(pixels.depth) / (count + empty)
-    nearest = (1 - empty) / ((pixels.known / (pixels.depth + _TINY)).amax(dim=1, keepdim=True) + empty)
-    farthest = pixels.depth.amax(dim=1, keepdim=True)
-    green = pixels.colour[:, 1]
-    texture = (green.amax(dim=1, keepdim=True) - green.amin(dim=1, keepdim=True)) / 57.6
-    mean, nearest, farthest = (torch.log(metres + empty) for metres in (mean, nearest, farthest))
-    colour = normalise_colour(pixels.colour.mean(dim=2))
-    return Cells(colour, texture, mean, nearest, farthest, count / pixels.known.shape[1])
+    red, green, blue = pixels.colour.unbind(1)
+    # Extremes are taken row by row, because ONNX Runtime reduces a leading axis several times slower.
+    depth_rows, green_rows = pixels.depth.transpose(1, 2), green.transpose(1, 2)
+    nearness = (depth_rows - _TINY).reciprocal().amax(dim=2)[:, None]  # a hole's is negative
+    nearest = torch.log((nearness.clamp_min(0) + empty).reciprocal())
+    mean, farthest = (torch.log(metres + empty) for metres in (mean, depth_rows.amax(dim=2)[:, None]))
+    texture = (green_rows.amax(dim=2) - green_rows.amin(dim=2))[:, None] / 57.6
+    planes = pixels.known.shape[1]
+    colour = torch.cat([normalise_colour(channel_sum(levels) / planes) for levels in (red, green, blue)], dim=1)
+    return Cells(colour, texture, mean, nearest, farthest, count / planes)
 
 
 def interpolate(image: Tensor, pixels: Pixels) -> Tensor:
     """Each pixel's bilinear value from an Nx1xHxW map of the cells."""
     wider = extend(image)
-    rows = torch.cat([wider[:, :, :-2], wider[:, :, 1:-1], wider[:, :, 2:]], dim=1)
-    around = torch.cat([rows[..., :-2], rows[..., 1:-1], rows[..., 2:]], dim=1)  # Nx9xHxW, column by column
+    shifts = (slice(0, -2), slice(1, -1), slice(2, None))
+    around = torch.cat([wider[:, :, down, across] for across in shifts for down in shifts], dim=1)
     with torch.autocast(image.device.type, enabled=False):
         return (pixels.interpolation @ around.flatten(2)).view_as(pixels.depth)
 

@@ -11,6 +11,7 @@ from ntrans_ros.model.layers import (
     Head,
     Weights,
     as_features,
+    channel_sum,
     conv_norm,
     dilate,
     enlarge,
@@ -103,11 +104,11 @@ class AnchoredStage(Stage):
     def forward(self, coarser: Estimate, skip: Tensor, evidence: Evidence) -> Estimate:
         features = self.join(coarser, skip)
         depth, sides = edge_proposals(coarser.depth)
-        shifted = depth + evidence.quadrants.fill(evidence.depth - depth)[:, 0]
+        shifted = depth + evidence.quadrants.fill(evidence.depth - depth).flatten(1, 2)
         cues = squash(enlarge(coarser.spread))
         if self.keys is not None:
             # Tells whether a quadrant's measurements lie on something that looks like this cell.
             keys = self.keys(features).float().contiguous()
-            mismatch = (evidence.quadrants.fill(keys) - keys[:, :, None]).square().mean(dim=1)
-            cues = torch.cat([cues, torch.log(mismatch + 0.05)], dim=1)
+            mismatch = channel_sum((evidence.quadrants.fill(keys) - keys[:, :, None]).square()).flatten(1, 2)
+            cues = torch.cat([cues, torch.log(mismatch / _KEY_CHANNELS + 0.05)], dim=1)
         return self.settle(features, depth, torch.cat([sides, evidence.proposals, shifted], dim=1), cues)

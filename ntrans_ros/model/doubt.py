@@ -97,15 +97,14 @@ def _cues(cells: Cells, known: Tensor, sets: list[Tensor]) -> Tensor:
     sums = blur(functional.avg_pool2d(torch.cat([depth, known], dim=1), 8))
     wide_mean = enlarge(sums[:, :1] / (sums[:, 1:] + 1e-6), 8)
     excluded = (1 - known) * _OUT_OF_REACH
-    extremes = repeat(dilate(functional.max_pool2d(torch.cat([depth - excluded, -depth - excluded], dim=1), 4)), 4)
-    small = torch.cat([deviation, right, below, cells.farthest - cells.nearest], dim=1)
-    large = [depth - wide_mean, extremes[:, :1] - depth, extremes[:, 1:] + depth]
+    large = [depth - wide_mean, _highest_around(depth - excluded) - depth, _highest_around(-depth - excluded) + depth]
     inside = [cells.farthest - depth, depth - cells.nearest]
     # Faults are a few percent of the depth or more, and noise a few tenths of one.
-    differences = squash(torch.cat([small[:, :3], *large, *inside, 12 * small], dim=1)) * known
+    differences = [each * known for each in (deviation, right, below, *large, *inside)]
+    magnified = 12 * torch.cat([*differences[:3], cells.farthest - cells.nearest], dim=1)
     density = cells.coverage.mean(dim=(2, 3), keepdim=True).sqrt().expand_as(known)
     return as_features(
-        differences,
+        squash(torch.cat([*differences, magnified], dim=1)),
         depth.clamp(-2, 2),
         known,
         cells.coverage,
@@ -117,3 +116,8 @@ def _cues(cells: Cells, known: Tensor, sets: list[Tensor]) -> Tensor:
         cells.texture.clamp_max(2),
         cells.colour,
     )
+
+
+def _highest_around(image: Tensor) -> Tensor:
+    """Over the 3x3 blocks of 4x4 cells around each cell. ONNX Runtime repeats quickly only by two."""
+    return repeat(repeat(dilate(functional.max_pool2d(image, 4))))

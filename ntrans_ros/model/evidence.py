@@ -43,27 +43,27 @@ class Evidence(NamedTuple):
 
 def fine_evidence(colour: Tensor, depth: Tensor, known: Tensor) -> Evidence:
     """Evidence at stride 2: each quadrant proposes its nearest depth."""
-    cells, share = pool_known(torch.cat([depth, colour], dim=1), known, 2)
+    (cell_depth, share), (cell_colour, _) = pool_known(depth, known, 2), pool_known(colour, known, 2)
     occupied = (4 * share).clamp_max(1)
     quadrants = Quadrants(occupied, steepness=1.5)
-    filled = quadrants.fill(cells)
-    flat = filled[:, 0]
+    flat = quadrants.fill(cell_depth).flatten(1, 2)
     prefill = _weigh_by_nearness(flat, quadrants)
-    colour_change = channel_sum((filled[:, 1:] - functional.avg_pool2d(colour, 2)[:, :, None]).abs())[:, 0]
+    difference = quadrants.fill(cell_colour) - functional.avg_pool2d(colour, 2)[:, :, None]
+    colour_change = channel_sum(difference.abs()).flatten(1, 2)
     features = as_features(squash(flat - prefill), _closeness(quadrants), colour_change / (colour_change + 1))
-    return Evidence(cells[:, :1], occupied, quadrants, flat, prefill, features)
+    return Evidence(cell_depth, occupied, quadrants, flat, prefill, features)
 
 
 def coarse_evidence(depth: Tensor, known: Tensor) -> Evidence:
     """Evidence at stride 4: each quadrant proposes its nearest depth, and that surface continued along its slope."""
     position = pixel_centres(depth).expand(depth.shape[0], -1, -1, -1) / 4
-    cells, share = pool_known(torch.cat([depth, position], dim=1), known, 4)
-    cell_depth, occupied = cells[:, :1], (16 * share).clamp_max(1)
+    (cell_depth, share), (cell_position, _) = pool_known(depth, known, 4), pool_known(position, known, 4)
+    occupied = (16 * share).clamp_max(1)
     quadrants = Quadrants(occupied, steepness=2.2)
-    filled = quadrants.fill(torch.cat([cells, _slopes(cell_depth, cells[:, 1:], share)], dim=1))
+    filled = quadrants.fill(torch.cat([cell_depth, cell_position, _slopes(cell_depth, cell_position, share)], dim=1))
     flat, source, slope = filled[:, 0], filled[:, 1:3], filled[:, 3:]
     way = pixel_centres(cell_depth)[:, :, None] - source  # Nx2x4xHxW, in cells
-    rise = (slope * way).sum(dim=1).clamp(-_LONGEST_EXTRAPOLATION, _LONGEST_EXTRAPOLATION)
+    rise = channel_sum(slope * way).flatten(1, 2).clamp(-_LONGEST_EXTRAPOLATION, _LONGEST_EXTRAPOLATION)
     prefill = _weigh_by_nearness(flat, quadrants)
     features = as_features(
         squash(torch.cat([flat - prefill, rise], dim=1)),

@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from ntrans_ros.model.cells import from_planes, normalise_colour, split, summarise
+from ntrans_ros.model.cells import from_planes, normalise_colour, split, summarise, to_pixels
 from ntrans_ros.model.filling import fill_holes
+from ntrans_ros.model.layers import is_positive
 from ntrans_ros.model.network import NTransNet
 from ntrans_ros.model.settling import settle
 
@@ -33,14 +34,12 @@ class FrameModel(nn.Module):
             completed, sigma = fill_holes(self.network, prediction, cells, pixels, noise)
         else:
             completed, error = settle(prediction.log_depth, prediction.rules, cells, pixels)[:2]
-            floor = (noise[0] + noise[1] * completed * completed) * pixels.known
+            floor = (noise[0] + noise[1] * (completed * completed)) * pixels.known
             sigma = torch.maximum(self.network.sigma_per_error * error, floor)
-        indeterminacy = torch.maximum(1 - pixels.known, prediction.measurements.indeterminacy)
         height, width = depth.shape[2:]
-        first, second, third = (
-            from_planes(planes, factor)[:, :, :height, :width] for planes in (completed, sigma, indeterminacy)
-        )
-        return first, second, third
+        completed, sigma = (from_planes(planes, factor)[:, :, :height, :width] for planes in (completed, sigma))
+        of_cells = to_pixels(prediction.measurements.indeterminacy, factor, height, width)
+        return completed, sigma, torch.maximum(1 - is_positive(depth), of_cells)
 
 
 class ColourModel(nn.Module):

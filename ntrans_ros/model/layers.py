@@ -70,10 +70,7 @@ def squash(difference: Tensor) -> Tensor:
 
 def channel_sum(maps: Tensor) -> Tensor:
     """The sum over the second axis, which is kept."""
-    if not torch.onnx.is_in_onnx_export():
-        return maps.sum(dim=1, keepdim=True)
-    # ONNX Runtime takes a quarter of the time as a matrix product.
-    return (torch.ones(1, maps.shape[1]) @ maps.flatten(2)).view(-1, 1, *maps.shape[2:])
+    return maps.sum(dim=1, keepdim=True)
 
 
 def is_positive(image: Tensor) -> Tensor:
@@ -82,10 +79,10 @@ def is_positive(image: Tensor) -> Tensor:
 
 
 def spread_out(cells: Tensor) -> Tensor:
-    """`pixel_shuffle` by 2, as two moves of one axis each, which ONNX Runtime does much faster."""
-    height, width = cells.shape[2:]
-    blocks = cells.reshape(-1, 4, height * width).transpose(1, 2).reshape(-1, width, 2, 2)
-    return blocks.transpose(1, 2).reshape(-1, int(cells.shape[1]) // 4, 2 * height, 2 * width)
+    """`pixel_shuffle` by 2, as two moves of one axis each from channels last, which ONNX Runtime does much faster."""
+    channels, height, width = int(cells.shape[1]) // 4, *cells.shape[2:]
+    pairs = cells.permute(0, 2, 3, 1).reshape(-1, height * width, 2 * channels, 2).transpose(1, 2)
+    return pairs.reshape(-1, 2, height, 2 * width).transpose(1, 2).reshape(-1, channels, 2 * height, 2 * width)
 
 
 class Weights:
@@ -123,9 +120,7 @@ def extend(image: Tensor) -> Tensor:
 
 def blur(image: Tensor) -> Tensor:
     """Mean over 3x3 pixels."""
-    wider = extend(image)
-    rows = wider[:, :, :-2] + wider[:, :, 1:-1] + wider[:, :, 2:]
-    return (rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:]) * (1 / 9)
+    return functional.avg_pool2d(extend(image), 3, stride=1)
 
 
 def dilate(image: Tensor, window: int = 3) -> Tensor:

@@ -71,7 +71,7 @@ class NTransNet(nn.Module):
         """Doubt the readings, encode what is left with the colour, decode from coarse to fine, and polish."""
         known = is_positive(cells.coverage)  # Nx1xHxW, as are all maps without a note
         count = known.sum(dim=(2, 3), keepdim=True).clamp_min(1)
-        level = (cells.depth * known).sum(dim=(2, 3), keepdim=True) / count
+        level = cells.depth.sum(dim=(2, 3), keepdim=True) / count
         depth, nearest, farthest = ((image - level) * known for image in (cells.depth, cells.nearest, cells.farthest))
         cells = cells._replace(depth=depth, nearest=nearest, farthest=farthest)
 

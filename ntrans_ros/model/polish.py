@@ -9,7 +9,18 @@ from torch.nn import functional
 from ntrans_ros.model import doubt
 from ntrans_ros.model.cells import Cells
 from ntrans_ros.model.doubt import Judgement
-from ntrans_ros.model.layers import Head, Weights, as_features, blur, dilate, enlarge, erode, repeat, squash
+from ntrans_ros.model.layers import (
+    Head,
+    as_features,
+    blur,
+    channel_sum,
+    dilate,
+    enlarge,
+    erode,
+    is_positive,
+    repeat,
+    squash,
+)
 
 _CUES = 16
 _HIDDEN = 24
@@ -59,24 +70,30 @@ class Polish(nn.Module):
             enlarge(blur(half)),
             enlarge(blur(blur(functional.avg_pool2d(half, 2))), 4),
         ]
-        changes = torch.cat([estimate, *smoother], dim=1) - start
-        known = cells.coverage.ceil()
-        extremes = torch.cat([erode(start), dilate(start)], dim=1) - start
-        readings = (torch.cat([cells.nearest, cells.farthest], dim=1) - start) * known
+        changes = [surface - start for surface in (estimate, *smoother)]
+        known, soundness = is_positive(cells.coverage), judged.soundness.detach()
+        differences = [
+            *(8 * change for change in changes),
+            erode(start) - start,
+            dilate(start) - start,
+            (cells.nearest - start) * known,
+            (cells.farthest - start) * known,
+            12 * (cells.farthest - cells.nearest),
+        ]
         cues = as_features(
-            squash(torch.cat([8 * changes, extremes, readings, 12 * (cells.farthest - cells.nearest)], dim=1).detach()),
-            judged.soundness.detach() * known / 4,
+            squash(torch.cat(differences, dim=1).detach()),
+            soundness * known / 4,
             judged.weight,
             cells.coverage,
             log_error.detach() / 2 + 2,
             cells.texture.clamp_max(2),
-            squash(changes[:, :1].detach()),
+            squash(changes[0].detach()),
         )
         coarser = repeat(self.from_coarser(as_features(features, judged.features[0])))
         answer = self.head(torch.relu(self.mix(torch.relu(self.from_cues(cues) + coarser))))
         logits, *maps = torch.split(answer, [4] + [1] * len(Rules._fields), dim=1)
-        change = Weights(functional.pad(logits, (0, 0, 0, 0, 1, 0))).mean(functional.pad(changes, (0, 0, 0, 0, 1, 0)))
-        rules, soundness = Rules(*maps), judged.soundness.detach()
+        scores, rules = logits.exp(), Rules(*maps)  # a softmax in which "no change" has the logit 0
+        change = channel_sum(scores * torch.cat(changes, dim=1)) / (channel_sum(scores) + 1)
         return start + change, rules._replace(
             keep_nearer=rules.keep_nearer + soundness[:, :1],
             keep_farther=rules.keep_farther + soundness[:, 1:],

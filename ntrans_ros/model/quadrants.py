@@ -17,10 +17,11 @@ class Quadrants:
     def __init__(self, known: Tensor, steepness: float) -> None:
         self._known = known
         self._vertical = torch.cat(_one_sided_kernels(known.shape[2], steepness, known.device))
-        self._horizontal = _one_sided_kernels(known.shape[3], steepness, known.device)
+        # Each kernel is the other's transpose.
+        self._horizontal = torch.stack(_one_sided_kernels(known.shape[3], steepness, known.device)[::-1])
         support = self._sums(known) + 1e-30
         self._normaliser = 1 / support
-        self.remoteness = -torch.log(support[:, 0])
+        self.remoteness = -torch.log(support.flatten(1, 2))
         """Nx4xHxW; grows with the distance to the quadrant's nearest measurement."""
 
     def fill(self, values: Tensor) -> Tensor:
@@ -30,9 +31,7 @@ class Quadrants:
     def _sums(self, values: Tensor) -> Tensor:
         batch, channels, height, width = values.shape
         with torch.autocast(values.device.type, enabled=False):
-            from_before, from_after = self._horizontal
-            # Each kernel is the other's transpose.
-            rows = torch.stack([values @ from_after, values @ from_before], dim=2)
+            rows = values[:, :, None] @ self._horizontal
             return (self._vertical @ rows).view(batch, channels, 4, height, width)
 
 

@@ -1,5 +1,6 @@
 """From cells back to the camera's pixels: each takes a side of an edge, and keeps, denoises or drops its reading."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -7,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ntrans_ros.model.cells import Cells, Pixels, interpolate
-from ntrans_ros.model.layers import blur, channel_sum, dilate, erode
+from ntrans_ros.model.layers import blur, dilate, erode
 from ntrans_ros.model.polish import Rules
 
 _SURELY_AN_EDGE = (0.1, 0.16)  # of the depth, across three cells
@@ -54,9 +55,10 @@ def settle(log_depth: Tensor, rules: Rules, cells: Cells, pixels: Pixels) -> Set
     size = signed.abs()
     either = (rules.keep_farther + rules.keep_nearer) / 2 - rules.keep
     behind = (rules.keep_farther - rules.keep_nearer) / 2
-    outside = (either * size + behind * signed) / (size + 0.03 * near.detach())
-    keep = rules.keep + outside + rules.keep_at_edge * undecided.detach()
-    decisive = size / (_NOISE * near.detach())
+    halfway = 0.03 * near.detach()
+    by_distance = rules.keep + either + (behind * signed - either * halfway) / (size + halfway)
+    keep = by_distance + rules.keep_at_edge * undecided.detach()
+    decisive = size * (1 / _NOISE / near.detach())
     kept = functional.hardsigmoid(keep * (1 + decisive * decisive)) * pixels.known
     depth = surface + kept * change
 
@@ -75,16 +77,20 @@ def _side(
     metres: Tensor, smooth: Tensor, near: Tensor, gap: Tensor, rules: Rules, cells: Cells, pixels: Pixels
 ) -> Tensor:
     """How far a pixel's place, and its colour, put it beyond the middle of the gap."""
-    colour = cells.colour
-    means = blur(torch.cat([metres, channel_sum(colour * colour), colour, metres * colour], dim=1))
-    mean_depth, mean_square, mean_colour, mean_product = torch.split(means, [1, 1, 3, 3], dim=1)
+    colours = torch.split(cells.colour, [1, 1, 1], dim=1)
+    mean_depth, mean_colours = blur(metres), [blur(colour) for colour in colours]
     # As in a guided filter, depth is fitted to colour over the 3x3 cells.
-    variance = mean_square - channel_sum(mean_colour * mean_colour)
-    slope = (mean_product - mean_depth * mean_colour) / (variance.clamp_min(0) + _COLOUR_NOISE)
+    variance = blur(_sum_of_squares(colours)) - _sum_of_squares(mean_colours)
     scale, middle = 8 / (gap + 0.01 * near), near + gap / 2
     by_place, by_colour = rules.by_place * scale, rules.by_colour * scale
-    at_black = mean_depth - channel_sum(slope * (mean_colour + 114.5 / 57.6))
-    offset = rules.lean + by_colour * (at_black - middle) - by_place * middle
-    return (
-        by_place * smooth + channel_sum((by_colour / 57.6 * slope)[:, :, None] * pixels.colour).flatten(1, 2) + offset
-    )
+    by_covariance = by_colour / (57.6 * (variance.clamp_min(0) + _COLOUR_NOISE))
+    side, offset = by_place * smooth, rules.lean + by_colour * (mean_depth - middle) - by_place * middle
+    for colour, mean, levels in zip(colours, mean_colours, pixels.colour.unbind(1), strict=True):
+        by_level = by_covariance * (blur(metres * colour) - mean_depth * mean)
+        side, offset = side + by_level * levels, offset - by_level * (57.6 * mean + 114.5)
+    return side + offset
+
+
+def _sum_of_squares(channels: Sequence[Tensor]) -> Tensor:
+    red, green, blue = channels
+    return red * red + green * green + blue * blue

@@ -2,11 +2,12 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.nn import functional
 
 from ntrans_ros.model.architecture import Architecture
-from ntrans_ros.model.cells import from_planes, interpolate, split, summarise
+from ntrans_ros.model.cells import from_planes, interpolate, split, summarise, to_pixels
 from ntrans_ros.model.doubt import believed
-from ntrans_ros.model.layers import enlarge
+from ntrans_ros.model.layers import enlarge, repeat
 
 
 def pixels_of(depth, factor):
@@ -20,6 +21,19 @@ def test_planes_hold_the_picture(height, width, factor):
     pixels = split(rgb.byte(), depth, factor)
     assert torch.equal(from_planes(pixels.depth, factor)[..., :height, :width], depth)
     assert torch.equal(from_planes(pixels.colour[:, 2], factor)[:, 0, :height, :width], rgb[..., 2].float())
+
+
+def test_colour_is_padded_with_its_border():
+    rgb = torch.randint(256, (2, 5, 7, 3), generator=torch.Generator().manual_seed(0))
+    green = from_planes(split(rgb.byte(), torch.ones(2, 1, 5, 7), 2).colour[:, 1], 2)
+    assert torch.equal(green, functional.pad(rgb[:, None, ..., 1].float(), (0, 25, 0, 27), mode="replicate"))
+
+
+@pytest.mark.parametrize("factor", [1, 3])
+def test_each_pixel_takes_its_cell_s_value(factor):
+    cells = torch.arange(24.0).view(2, 1, 3, 4)
+    height, width = 3 * factor - 1, 4 * factor - 2
+    assert torch.equal(to_pixels(cells, factor, height, width), repeat(cells, factor)[..., :height, :width])
 
 
 @pytest.mark.parametrize("factor", [1, 2, 3, 5])
