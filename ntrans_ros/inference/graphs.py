@@ -11,7 +11,7 @@ from ntrans_ros.model import SHIPPED_WEIGHTS
 from ntrans_ros.model.architecture import Architecture
 
 SHIPPED_GRAPHS = SHIPPED_WEIGHTS.with_name("graphs")
-FRAME, COLOUR, ABOUT = "frame.onnx", "colour.onnx", "about.json"
+FRAME, SIZES, COLOUR, ABOUT = "frame.onnx", "sizes.onnx", "colour.onnx", "about.json"
 
 
 def fingerprint(weights: Path) -> str:

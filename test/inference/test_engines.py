@@ -14,14 +14,14 @@ from torch.utils._pytree import tree_leaves
 from ntrans_ros import Completer, NTransError
 from ntrans_ros.geometry.depth import to_metres
 from ntrans_ros.inference import device
+from ntrans_ros.inference.building.build import build_graphs
 from ntrans_ros.inference.engines import Task
 from ntrans_ros.inference.engines.check import check_frame, disagreement
-from ntrans_ros.inference.engines.cpu import frame_inputs, open_session
+from ntrans_ros.inference.engines.cpu import CpuEngine, frame_inputs
 from ntrans_ros.inference.engines.cuda import CapturedGraph, CudaEngine, HalfPrecisionModel
 from ntrans_ros.inference.engines.eager import EagerEngine
-from ntrans_ros.inference.graphs import ABOUT, COLOUR, FRAME, SHIPPED_GRAPHS, fingerprint
+from ntrans_ros.inference.graphs import ABOUT, COLOUR, FRAME, SHIPPED_GRAPHS, SIZES, fingerprint
 from ntrans_ros.model import SHIPPED_WEIGHTS
-from ntrans_ros.model.export import frame_graph
 from ntrans_ros.model.frame import ColourModel, FrameModel
 from ntrans_ros.model.weights import load_weights
 
@@ -47,13 +47,20 @@ def test_the_shipped_graphs_are_not_stale():
     assert made_from == fingerprint(SHIPPED_WEIGHTS), "the weights or the model's code changed: run `make graphs`"
 
 
-def test_one_graph_computes_the_model_at_every_size(completer, network, photo):
-    session = open_session(frame_graph(network), 2)
-    for size in [(640, 480), (101, 67), (48, 333)]:
+def test_one_graph_computes_the_model_at_every_size(completer, network, photo, tmp_path):
+    build_graphs(SHIPPED_WEIGHTS, tmp_path / "graphs", int8=False)
+    engine = CpuEngine(tmp_path / "graphs", threads=2)
+    for size in [(640, 480), (101, 67), (48, 333), (1000, 562), (640, 480)]:
         for task in tasks(completer, photo, size):
-            outputs = [image[0, 0] for image in session.run(None, frame_inputs(task))]
+            outputs = engine.complete([task])[0]
             for output, expected in zip(outputs, EagerEngine(network).complete([task])[0], strict=True):
                 assert np.isclose(output, expected, rtol=2e-3, atol=1e-4).mean() > 0.998
+
+
+def test_a_frame_works_out_no_sizes_and_sizes_need_no_weights():
+    frame, sizes = ({node.op_type for node in onnx.load(SHIPPED_GRAPHS / name).graph.node} for name in (FRAME, SIZES))
+    assert not frame & {"Shape", "Range"}
+    assert "QLinearConv" not in sizes
 
 
 def test_int8_costs_little_accuracy(completer, network, photo):

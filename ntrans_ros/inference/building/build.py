@@ -10,10 +10,12 @@ import cv2
 import numpy as np
 import torch
 
-from ntrans_ros.inference.building.int8 import quantise
+from ntrans_ros.inference.building.optimise import optimise
+from ntrans_ros.inference.building.sizes import separate_sizes
 from ntrans_ros.inference.engines import Task
+from ntrans_ros.inference.engines.check import check_frame
 from ntrans_ros.inference.engines.cpu import frame_inputs
-from ntrans_ros.inference.graphs import ABOUT, COLOUR, FRAME, SHIPPED_GRAPHS, fingerprint
+from ntrans_ros.inference.graphs import ABOUT, COLOUR, FRAME, SHIPPED_GRAPHS, SIZES, fingerprint
 from ntrans_ros.inference.options import Options
 from ntrans_ros.model import SHIPPED_WEIGHTS
 from ntrans_ros.model.architecture import VIEW
@@ -24,16 +26,21 @@ from ntrans_ros.scenes.sensors.cameras import KINDS, random_camera
 
 _CALIBRATION_FRAMES = 16
 _CALIBRATION_SIZE = (384, 288)
+_PROBES = (((101, 167), 1), ((331, 211), 3), ((233, 541), 5), ((96, 160), 2))
+"""Shapes and factors: with and without padding, and with odd numbers of the coarsest cells."""
 
 
-def build_graphs(weights: Path, folder: Path) -> None:
+def build_graphs(weights: Path, folder: Path, *, int8: bool = True) -> None:
     """Make the folder whole or not at all. Weights without the repair stay in float32, as they were released."""
     network = load_weights(weights)[0]
-    graphs = {FRAME: frame_graph(network), COLOUR: colour_graph(network)}
-    if network.architecture.repair:
-        tasks = [_calibration_task(seed) for seed in range(_CALIBRATION_FRAMES)]
-        graphs[FRAME] = quantise(graphs[FRAME], [frame_inputs(task) for task in tasks])
-        graphs[COLOUR] = quantise(graphs[COLOUR], [{"rgb": cv2.resize(task.rgb, VIEW)[None]} for task in tasks])
+    seeds = range(_CALIBRATION_FRAMES if int8 and network.architecture.repair else 0)
+    scenes = [_calibration_task(seed) for seed in seeds]
+    probes = [frame_inputs(Task(*check_frame(shape), Options.noise, factor)) for shape, factor in _PROBES]
+    frame = optimise(frame_graph(network), probes, [frame_inputs(task) for task in scenes])
+    view = {"rgb": check_frame(VIEW[::-1])[0][None]}
+    colour = optimise(colour_graph(network), [view], [{"rgb": cv2.resize(task.rgb, VIEW)[None]} for task in scenes])
+    sizes, frame = separate_sizes(frame, probes)
+    graphs = {FRAME: frame.serialised(), SIZES: sizes.serialised(), COLOUR: colour.serialised()}
     about = {"fingerprint": fingerprint(weights), "architecture": asdict(network.architecture)}
     with TemporaryDirectory(dir=folder.parent) as scratch:
         unfinished = Path(scratch, folder.name)

@@ -8,22 +8,20 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import onnx
 import onnxruntime
-from onnx import helper, numpy_helper
 from onnxruntime import quantization
 
 from ntrans_ros.arrays import Array
+from ntrans_ros.inference.building.editing import Graph, attributes
 
 _CARRIERS = ("Relu", "Clip", "Resize")  # a feature that passes through these is still a feature
-_JOINERS = ("Add", "Concat")
 
 
 def quantise(graph: bytes, examples: Sequence[dict[str, Array]]) -> bytes:
-    """The graph in int8, optimised so that it loads quickly. `examples` are inputs that set each feature's range."""
+    """The graph in int8. `examples` are inputs that set each feature's range."""
     onnxruntime.set_default_logger_severity(3)
     with TemporaryDirectory() as scratch:
-        plain, eight_bit, final = (Path(scratch, name) for name in ("plain.onnx", "eight_bit.onnx", "final.onnx"))
-        _optimise(graph, plain, onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC)
-        model = onnx.load(plain)
+        plain, eight_bit = Path(scratch, "plain.onnx"), Path(scratch, "eight_bit.onnx")
+        model = onnx.load_from_string(graph)
         quantization.quant_utils.add_pre_process_metadata(model)
         onnx.save(model, plain)
         quantization.quantize_static(
@@ -36,8 +34,37 @@ def quantise(graph: bytes, examples: Sequence[dict[str, Array]]) -> bytes:
             per_channel=True,
             reduce_range=True,  # without VNNI, two products of 8 bits each overflow the 16 bits that they are added in
         )
-        _optimise(eight_bit.read_bytes(), final, onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL)
-        return bytes(_tidied(onnx.load(final)).SerializeToString())
+        return eight_bit.read_bytes()
+
+
+def split_joined_convolution(graph: Graph, node: onnx.NodeProto) -> str | None:
+    """A convolution of two stacked features is the sum of two. In 8 bits, stacking would rescale both, byte by byte."""
+    stack = graph.private_maker(node.input[0], "Concat") if node.op_type == "Conv" else None
+    if stack is None or len(stack.input) != 2 or not (channels := _channels(graph, stack.input[0])):
+        return None
+    first, second = map(graph.constant, np.split(graph.constants[node.input[1]], [channels], axis=1))
+    with_bias = graph.redo(node, stack.input[0], first)[0]
+    return graph.add("Add", with_bias, graph.add("Conv", stack.input[1], second, **attributes(node)))
+
+
+def rectify_in_bytes(graph: Graph, node: onnx.NodeProto) -> str | None:
+    """A ReLU that the quantiser left needs no floats: it raises bytes to the one that stands for zero."""
+    back = graph.maker(node.input[0], "QuantizeLinear") if node.op_type == "QLinearConv" else None
+    relu = back and graph.maker(back.input[0], "Relu")
+    if not (source := relu and graph.maker(relu.input[0], "DequantizeLinear")):
+        return None
+    features, scale, zero = source.input
+    finer = graph.constants[node.input[1]].item() / graph.constants[scale].item()  # a bias counts the input's steps
+    bias = [graph.constant(np.rint(graph.constants[name] * finer).astype(np.int32)) for name in node.input[8:]]
+    return graph.redo(node, graph.add("Clip", features, zero), scale, zero, *node.input[3:8], *bias)[0]
+
+
+def _channels(graph: Graph, features: str) -> int | None:
+    """How many channels a convolution's output has, or a sum with one."""
+    if node := graph.maker(features, "Conv"):
+        return len(graph.constants[node.input[1]])
+    node = graph.maker(features, "Add", *_CARRIERS)
+    return _channels(graph, node.input[0]) if node else None
 
 
 class _Examples(quantization.CalibrationDataReader):  # type: ignore[misc]
@@ -48,13 +75,6 @@ class _Examples(quantization.CalibrationDataReader):  # type: ignore[misc]
         return next(self._remaining, None)
 
 
-def _optimise(graph: bytes, file: Path, level: onnxruntime.GraphOptimizationLevel) -> None:
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level, options.optimized_model_filepath, options.log_severity_level = level, str(file), 3
-    # That one lays tensors out for this processor's vector width, and the graph must run on any.
-    onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], disabled_optimizers=["NchwcTransformer"])
-
-
 def _feature_nodes(graph: onnx.GraphProto) -> list[str]:
     """The convolutions, and what only passes their outputs on."""
     features: dict[str, str] = {}
@@ -63,44 +83,7 @@ def _feature_nodes(graph: onnx.GraphProto) -> list[str]:
         if node.op_type == "Relu" and readers[node.input[0]] > 1:
             continue  # the quantiser folds every ReLU into its input's range, which is wrong if that has other readers
         carries = node.op_type in _CARRIERS and node.input[0] in features
-        joins = node.op_type in _JOINERS and all(name in features for name in node.input)
+        joins = node.op_type == "Add" and all(name in features for name in node.input)
         if node.op_type == "Conv" or carries or joins:
             features[node.output[0]] = node.name
     return list(features.values())
-
-
-def _tidied(model: onnx.ModelProto) -> onnx.ModelProto:
-    """With fast enlargements, and without the operator sets that it does not use, which older runtimes refuse."""
-    graph = model.graph
-    channels = {weight.name: weight.dims[0] for weight in graph.initializer if weight.dims}
-    widths = {node.output[0]: channels[node.input[3]] for node in graph.node if node.op_type == "QLinearConv"}
-    nodes: list[onnx.NodeProto] = []
-    for node in graph.node:
-        enlarges_features = node.op_type == "Resize" and node.input[0] in widths
-        nodes += _doubling(node.input[0], node.output[0], widths[node.input[0]]) if enlarges_features else [node]
-    graph.ClearField("node")
-    graph.node.extend(nodes)
-    used = [opset for opset in model.opset_import if opset.domain in {node.domain for node in nodes}]
-    model.ClearField("opset_import")
-    model.opset_import.extend(used)
-    return model
-
-
-def _doubling(source: str, target: str, channels: int) -> list[onnx.NodeProto]:
-    """1xHxWxC to 1x2Hx2WxC by copying blocks. ONNX Runtime's Resize copies single bytes, and is ten times slower."""
-    nodes: list[onnx.NodeProto] = []
-
-    def step(operator: str, *inputs: str | list[int], **attributes: object) -> str:
-        names = [name if isinstance(name, str) else constant(name) for name in inputs]
-        nodes.append(helper.make_node(operator, names, [f"{target}/{len(nodes)}"], **attributes))  # type: ignore[arg-type]
-        return str(nodes[-1].output[0])
-
-    def constant(values: list[int]) -> str:
-        return step("Constant", value=numpy_helper.from_array(np.array(values, np.int64)))
-
-    wide = step("Concat", source, source, axis=3)
-    rows = step("Concat", wide, wide, axis=2)  # 1 x H x 2W x 2C, which holds each row twice
-    halves = step("Flatten", step("Reshape", rows, [0, 0, 2, -1]), axis=3)
-    step("Unsqueeze", step("Reshape", halves, [0, -1, channels]), [0])
-    nodes[-1].output[0] = target
-    return nodes
