@@ -54,11 +54,9 @@ def split(rgb: Tensor, depth: Tensor, factor: int) -> Pixels:
     height, width = depth.shape[2:]
     block = factor * STRIDE
     right, below = (block - width % block) % block, (block - height % block) % block
-    rgb = torch.cat([rgb, rgb[:, :, -1:].expand(-1, -1, right, -1)], dim=2)
-    rgb = torch.cat([rgb, rgb[:, -1:].expand(-1, below, -1, -1)], dim=1)
     planes = to_planes(functional.pad(depth, (0, right, 0, below)).flatten(0, 1)[..., None], factor).flatten(1, 2)
     weights = _interpolation(factor, depth.device).expand(depth.shape[0], -1, -1)
-    return Pixels(to_planes(rgb, factor).float(), planes, is_positive(planes), weights)
+    return Pixels(to_planes(_padded_colour(rgb, right, below), factor).float(), planes, is_positive(planes), weights)
 
 
 def to_planes(image: Tensor, factor: int) -> Tensor:
@@ -108,6 +106,13 @@ def interpolate(image: Tensor, pixels: Pixels) -> Tensor:
     around = torch.cat([wider[:, :, down, across] for across in shifts for down in shifts], dim=1)
     with torch.autocast(image.device.type, enabled=False):
         return (pixels.interpolation @ around.flatten(2)).view_as(pixels.depth)
+
+
+def _padded_colour(rgb: Tensor, right: int, below: int) -> Tensor:
+    """With its border repeated, by block copies. No piece is ever empty, which ONNX Runtime's optimiser gets wrong."""
+    wide = torch.cat([rgb[:, :, :-1], rgb[:, :, -1:].expand(-1, -1, right + 1, -1)], dim=2)
+    rows = functional.pad(wide.flatten(2)[:, None], (0, 0, 0, below), mode="replicate")
+    return rows.reshape(rgb.shape[0], rows.shape[2], -1, 3)
 
 
 def _interpolation(factor: int, device: torch.device) -> Tensor:

@@ -17,11 +17,12 @@ from ntrans_ros.inference import device
 from ntrans_ros.inference.building.build import build_graphs
 from ntrans_ros.inference.engines import Task
 from ntrans_ros.inference.engines.check import check_frame, disagreement
-from ntrans_ros.inference.engines.cpu import CpuEngine, frame_inputs
+from ntrans_ros.inference.engines.cpu import CpuEngine, frame_inputs, open_session
 from ntrans_ros.inference.engines.cuda import CapturedGraph, CudaEngine, HalfPrecisionModel
 from ntrans_ros.inference.engines.eager import EagerEngine
 from ntrans_ros.inference.graphs import ABOUT, COLOUR, FRAME, SHIPPED_GRAPHS, SIZES, fingerprint
 from ntrans_ros.model import SHIPPED_WEIGHTS
+from ntrans_ros.model.export import fixed_frame_graph
 from ntrans_ros.model.frame import ColourModel, FrameModel
 from ntrans_ros.model.weights import load_weights
 
@@ -61,6 +62,17 @@ def test_a_frame_works_out_no_sizes_and_sizes_need_no_weights():
     frame, sizes = ({node.op_type for node in onnx.load(SHIPPED_GRAPHS / name).graph.node} for name in (FRAME, SIZES))
     assert not frame & {"Shape", "Range"}
     assert "QLinearConv" not in sizes
+
+
+def test_the_picture_is_summed_as_bytes():
+    assert [node.op_type for node in onnx.load(SHIPPED_GRAPHS / FRAME).graph.node].count("MatMulInteger") == 3
+
+
+def test_a_fixed_graph_needs_no_padding(network):
+    task = Task(*check_frame((64, 96)), NOISE, 2)
+    session = open_session(fixed_frame_graph(network, (64, 96), NOISE, 2), 1)
+    outputs = session.run(None, {"rgb": task.rgb[None], "depth": task.depth[None, None]})
+    assert disagreement([image[0, 0] for image in outputs], EagerEngine(network).complete([task])[0]) is None
 
 
 def test_int8_costs_little_accuracy(completer, network, photo):

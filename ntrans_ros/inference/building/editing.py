@@ -53,7 +53,7 @@ class Graph:
         if node is None or node.op_type == "DequantizeLinear":
             return node
         source = node.input[0]
-        while move := self.maker(source, *MOVES, "Concat"):
+        while move := self.maker(source, *MOVES, "Concat", "Pad", "Slice", "Unsqueeze"):
             source = move.input[0]
         pictures = [given.name for given in self._inputs if given.type.tensor_type.elem_type == TensorProto.UINT8]
         return node if source in pictures else None
