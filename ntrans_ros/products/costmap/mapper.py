@@ -7,6 +7,7 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.camera import Camera
 from ntrans_ros.geometry.pose import IDENTITY, Pose
 from ntrans_ros.inference.completion import Completion
+from ntrans_ros.inference.reach import is_scattered
 from ntrans_ros.products.costmap.cover import Cover
 from ntrans_ros.products.costmap.drops import find_edges
 from ntrans_ros.products.costmap.floor import Floor
@@ -46,6 +47,7 @@ class Mapper:
         self._seconds = -np.inf
         self._odometry: Pose | None = None
         self._things: Things | None = None
+        self._is_camera = False
 
     def update(
         self,
@@ -72,7 +74,7 @@ class Mapper:
         elapsed = min(seconds - self._seconds, 1e3) or _USUAL_FRAME
         span, grid, robot = min(elapsed, _LONGEST_FRAME), self._grid, odometry or IDENTITY
 
-        view = View(completion, camera, mount, thresholds)
+        view = View(completion, camera, mount, thresholds, sparse=self._is_lidar(completion))
         grid.advance(robot.apply(view.eye[:, None])[:, 0], elapsed)
         floor = self._floors.find(view, thresholds, span)
         things, holes = Things(view, floor, thresholds), read_holes(view, floor)
@@ -98,6 +100,13 @@ class Mapper:
         unmeasured = to_robot.apply(grid.witness[:, lethal[grid.kind[lethal] != Kind.MEASURED]])
         vacated = to_robot.apply(grid.witness[:, np.flatnonzero((grid.lethal_age > 0) & (grid.lethal_age < _VACATED))])
         return Survey(costmap, mount, odometry, view, things.points, unmeasured, vacated)
+
+    def _is_lidar(self, completion: Completion) -> bool:
+        """A covered camera's false matches are scattered too, so a sensor that has once given surfaces is no lidar."""
+        if completion.blind or self._is_camera:
+            return False
+        self._is_camera = not is_scattered(completion.raw)
+        return not self._is_camera
 
     def _saw_nearest_floor(self, view: View, floor: Floor, robot: Pose) -> Array:
         """For each column, whether floor near the bottom of the view was measured a moment ago."""

@@ -24,11 +24,13 @@ class View:
     gives it no weight; and a hole stays a hole unless it is too small to hide anything.
     """
 
-    def __init__(self, completion: Completion, camera: Camera, mount: Pose, thresholds: Thresholds) -> None:
+    def __init__(
+        self, completion: Completion, camera: Camera, mount: Pose, thresholds: Thresholds, *, sparse: bool
+    ) -> None:
         """`mount` is the camera's optical frame in the robot's."""
         self.lattice = lattice = lattice_for(camera, completion.raw.shape, mount.rotation)
         self.eye = mount.translation.astype(np.float32)
-        self.sparse = not completion.blind and _is_sparse(completion.raw)
+        self.sparse = sparse
         """The sensor gives scattered points, as a lidar does, so its holes mean nothing."""
         pixels = lattice.pixels_with(_far_to_near(completion.raw)) if self.sparse else lattice.pixels
         raw, repaired, sigma = (
@@ -58,13 +60,6 @@ class View:
         points = np.empty((3, len(columns)), np.float32)
         points[:2], points[2] = self.eye[:2, None] + self.lattice.ahead.take(columns, axis=1) * distances, z
         return points
-
-
-def _is_sparse(raw: Array) -> bool:
-    """Whether most answers lack a neighbour to the right or below."""
-    answered = raw[:-1:3, :-1:7] != 0
-    joined = answered & (raw[1::3, :-1:7] != 0) & (raw[:-1:3, 1::7] != 0)
-    return bool(np.count_nonzero(joined) <= 0.5 * np.count_nonzero(answered))
 
 
 def _far_to_near(raw: Array) -> Array:

@@ -199,12 +199,14 @@ def test_what_covers_the_lens_is_lethal_until_it_goes(new_robot, reading, column
     assert robot.costs((0, 3)).max() == 0
 
 
-def test_false_matches_do_not_hide_that_the_lens_is_covered(new_robot):
+@pytest.mark.parametrize("scrap", [(3, 2), (1, 1)])
+def test_false_matches_do_not_hide_that_the_lens_is_covered(new_robot, scrap):
     robot, random = new_robot(), np.random.default_rng(0)
     robot.look()
     for _ in range(3):
-        scraps = random.uniform(0.5, 4, (40, 80)) * (random.random((40, 80)) < 0.15)
-        robot.see(np.kron(scraps, np.ones((3, 2))), frames=1)
+        shape = np.floor_divide(robot.shape, scrap)
+        scraps = random.uniform(0.5, 4, shape) * (random.random(shape) < 0.15)
+        robot.see(np.kron(scraps, np.ones(scrap)), frames=1)
     assert robot.costs((0.05, 0.3)).max() == 100
 
 
