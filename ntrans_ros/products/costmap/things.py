@@ -5,6 +5,7 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.pose import Pose
+from ntrans_ros.products.costmap.bumps import find_bumps
 from ntrans_ros.products.costmap.floor import Floor
 from ntrans_ros.products.costmap.view import View
 from ntrans_ros.products.thresholds import SAME_SURFACE, Thresholds
@@ -14,8 +15,9 @@ class Things:
     """A frame's readings that may be of an obstacle, from the lowest row up."""
 
     def __init__(self, view: View, floor: Floor, thresholds: Thresholds) -> None:
-        chosen = floor.above & view.measured & ~view.too_far
-        chosen &= (view.z < thresholds.max_height) & (view.distance < thresholds.reach)
+        chosen = floor.above & view.measured
+        chosen.put(find_bumps(view, floor, thresholds.step_height), True)
+        chosen &= ~view.too_far & (view.z < thresholds.max_height) & (view.distance < thresholds.reach)
         if not view.sparse:
             chosen = _with_neighbour(chosen, view.depth)
         self._view, self._chosen = view, chosen

@@ -48,6 +48,8 @@ class View:
         self.distance = self.depth * lattice.spread
         self.z = self.eye[2] + self.distance * lattice.slopes
         """The height in the robot's frame."""
+        self.raw_z = self.eye[2] + np.where(self.measured, raw, _NAN) * lattice.spread * lattice.slopes
+        """The same, of the reading as the sensor gave it."""
         self.repaired_distance = repaired * lattice.spread
         self.weight = np.minimum(_SURE * repaired / np.maximum(sigma, 1e-6), 1)
         """From 0 to 1: how far a reading can be relied on."""

@@ -20,6 +20,33 @@ def test_a_bare_floor_is_free_and_a_small_cube_on_it_is_lethal(new_robot, mounti
     assert (robot.costs(BEFORE_IT) == 0).all()
 
 
+def with_floor_raised(robot, heights):
+    """The empty room, with each pixel's reading this many metres higher. NaN makes a hole."""
+    return np.nan_to_num(robot.depth() * (1 - heights / robot.mount.translation[2]))
+
+
+@pytest.mark.parametrize(("height", "step_height", "cost"), [(0.042, 0.04, 100), (0.02, 0.04, 0), (0.042, 0.08, 0)])
+def test_a_cube_that_the_sensor_rounds_off_and_the_repair_flattens_is_lethal(new_robot, height, step_height, cost):
+    robot, (rows, columns) = new_robot(height=1.2, pitch=35, step_height=step_height), np.indices((120, 160))
+    bump = height * np.exp(-((rows - 55) ** 2 + (columns - 80) ** 2) / 25)
+    robot.see(with_floor_raised(robot, bump), repaired=with_floor_raised(robot, bump / 2))
+    assert robot.costs((1.65, 1.95)).max() == cost
+    assert robot.costs((1, 1.5)).max() == 0
+
+
+@pytest.mark.parametrize("fault", ["ripples", "speck", "rim of a hole"])
+def test_a_sensors_faults_that_are_as_high_as_such_a_cube_are_not_lethal(new_robot, fault):
+    robot, heights = new_robot(height=1.2, pitch=35), np.zeros((120, 160))
+    if fault == "ripples":
+        heights[52:59] = 0.033 * np.sin(np.arange(160) / 2.2)
+    elif fault == "speck":
+        heights[54:56, 79:82] = 0.04
+    else:
+        heights[54:56, 76:84], heights[56:60, 76:84] = 0.04, np.nan
+    robot.see(with_floor_raised(robot, heights), repaired=robot.depth() + 1e-3)
+    assert robot.costs((1, 3), (-0.8, 0.8)).max() < 100
+
+
 def test_a_thing_stays_when_it_is_too_near_or_behind_and_goes_when_it_is_seen_gone(new_robot):
     robot = new_robot(height=0.2, pitch=20)
     robot.look(CUBE)
