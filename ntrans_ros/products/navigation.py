@@ -14,6 +14,7 @@ from ntrans_ros.inference.completion import Completion
 from ntrans_ros.products.costmap.footprint import outside
 from ntrans_ros.products.costmap.survey import Survey
 from ntrans_ros.products.thresholds import SAME_SURFACE, Thresholds
+from ntrans_ros.products.voxels import occupied_voxels, one_per_voxel
 
 _SAMPLING_FOCAL_LENGTH = 250  # pixels are sampled so that 2 cm at 2 m still spans two or more
 _NEARER_THAN_EVIDENCE = 0.8  # a filled pixel may mark down to this share of the nearest solid measurement
@@ -62,9 +63,10 @@ class Navigation:
         kept = np.where(judged, survey.is_lethal(points), kept) & outside(thresholds.footprint, points)
         lifted = survey.unmeasured.copy()
         lifted[2] = thresholds.min_height + _LIFT
-        points = np.hstack([points[:, kept], survey.readings[:, survey.is_lethal(survey.readings)], lifted])
+        readings = survey.readings.compress(survey.is_lethal(survey.readings), axis=1)
+        points = np.hstack([points.compress(kept, axis=1), readings, lifted])
         points = survey.mount.inverse().apply(points).astype(np.float32)
-        return np.asarray(points.take(_voxels(points, thresholds.voxel_size)[0], axis=1))
+        return one_per_voxel(points, thresholds.voxel_size)
 
     def markable(self, stride: int = 1) -> Array:
         """Of every `stride`th pixel: measured and no speckle; or filled, confident, and not between two surfaces."""
@@ -78,13 +80,14 @@ class Navigation:
     def obstacles(self) -> Obstacles:
         """Voxels that enough markable pixels of this frame support."""
         stride = self._stride
-        pixels, rays = self._select(self.markable(stride), stride)
-        points = rays * self._finite_depth.take(pixels)
-        first, support = _voxels(points, self._thresholds.voxel_size)
+        markable = self.markable(stride)
+        points = (self._rays(stride) * self._finite_depth[::stride, ::stride]).reshape(3, -1)
+        first, support = occupied_voxels(points, markable.ravel(), self._thresholds.voxel_size)
         area = support * (stride * points[2].take(first)) ** 2 / (self._camera.fx * self._camera.fy)
         # Near the camera a voxel spans hundreds of pixels, so a few of them prove little; hence the area too.
         kept = first[(support >= self._thresholds.min_voxel_pixels) & (area >= self._thresholds.min_voxel_area)]
-        return Obstacles(points.take(kept, axis=1), pixels[kept])
+        rows, columns = np.divmod(kept, markable.shape[1])
+        return Obstacles(points.take(kept, axis=1), stride * (rows * self._finite_depth.shape[1] + columns))
 
     def free_space(self) -> Array:
         """3xN ends of rays that are surely free, and of those through what the costmap has just seen leave.
@@ -100,11 +103,11 @@ class Navigation:
             np.minimum(depth, median) - thresholds.clearing_sigmas * np.minimum(uncertainty, 1e6), thresholds.max_range
         )
         usable = (reach > 0) & (np.isfinite(uncertainty) if thresholds.clear_through_filled else measured | open_air)
-        points = self._select(usable, stride)[1] * reach[usable]
+        points = (self._rays(stride) * reach).reshape(3, -1).compress(usable.ravel(), axis=1)
         if self._survey:
             vacated = self._survey.mount.inverse().apply(self._survey.rays_through_vacated())
             points = np.hstack([points, vacated.astype(np.float32)])
-        return np.asarray(points.take(_voxels(points, thresholds.voxel_size)[0], axis=1))
+        return one_per_voxel(points, thresholds.voxel_size)
 
     @cached_property
     def _finite_depth(self) -> Array:
@@ -139,20 +142,9 @@ class Navigation:
         maps = self._finite_depth, self._median, self._completion.uncertainty, self._completion.measured
         return [np.ascontiguousarray(image[::stride, ::stride]) for image in maps]
 
-    def _select(self, chosen: Array, stride: int) -> tuple[Array, Array]:
-        """The flat indices and the rays of the chosen samples."""
-        height, width = self._median.shape
-        pixels = (np.arange(0, height, stride)[:, None] * width + np.arange(0, width, stride))[chosen]
-        return pixels, self._camera.rays((height, width)).take(pixels, axis=1)
-
-
-def _voxels(points: Array, size: float) -> tuple[Array, Array]:
-    """For each occupied voxel, the index of its first point and its number of points."""
-    x, y, z = (points * np.float32(1 / size) + 4096).clip(0, 8191).astype(np.int64)
-    # With the index in the low 24 bits, a plain sort does the work of a stable argsort, several times faster.
-    ordered = np.sort(y << 50 | x << 37 | z << 24 | np.arange(len(x)))
-    starts = np.flatnonzero(np.diff(ordered >> 24, prepend=-1))
-    return ordered[starts] & 0xFFFFFF, np.diff(starts, append=len(x))
+    def _rays(self, stride: int) -> Array:
+        shape = self._finite_depth.shape
+        return self._camera.rays(shape).reshape(3, *shape)[:, ::stride, ::stride]
 
 
 def scan_ranges(obstacles: Array, camera_pose: Pose, thresholds: Thresholds) -> Array:

@@ -35,10 +35,9 @@ class Cover:
             floor_was_seen: For each column, whether the nearest floor in view was measured a moment ago.
             footprint: If there is one, what has been too near in every frame is taken for the robot's body.
         """
-        inside = view.lattice.inside
-        lengths = np.count_nonzero(inside, axis=0)
+        lengths = view.lattice.lengths
         self._learn_range(view)
-        if self._always_near.shape != inside.shape:
+        if self._always_near.shape != view.too_near.shape:
             self._always_near, self._ominous = view.too_near, np.zeros(len(lengths), bool)
         self._always_near = self._always_near & view.too_near
 

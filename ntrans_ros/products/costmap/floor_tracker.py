@@ -82,7 +82,7 @@ def _level_samples(view: View, reach: float) -> tuple[Array, Array, Array]:
     level &= (view.measured[:, ::2] & (view.weight[:, ::2] > 0) & (distance < reach))[2:-2]
     if not view.sparse:
         level[::2] = False
-    rows, columns = np.nonzero(level)
+    rows, columns = np.divmod(np.flatnonzero(level), level.shape[1])
     samples = (rows + 2) * view.z.shape[1] + 2 * columns
     order = np.argsort((view.distance.take(samples) * 50).astype(np.uint8), kind="stable")
     samples = samples[order]

@@ -33,7 +33,7 @@ def rates_of_loss(grid: Grid, cells: Array, view: View, floor: Floor, robot: Pos
         on_floor | view.open_air[sample] | (measured & (reading > (1 + SAME_SURFACE) * distance + RESOLUTION))
     )
     floor_is_there = on_floor & ~view.hole[sample] & (np.abs(reading - distance) < 0.1 * distance)
-    gone = np.select([kind == Kind.MEASURED, kind == Kind.NO_FLOOR], [seen_through, floor_is_there], True)
+    gone = np.where(kind == Kind.MEASURED, seen_through, floor_is_there | (kind == Kind.TOO_NEAR))
 
     # With nothing in range behind it, a thing that leaves only stops giving readings.
     silent = ~measured & view.lattice.inside[sample]
@@ -42,4 +42,4 @@ def rates_of_loss(grid: Grid, cells: Array, view: View, floor: Floor, robot: Pos
     else:
         silent &= distance > 1.1 * nearest * view.lattice.spread[sample]
     fading = (silent & (kind == Kind.MEASURED)) | (grid.occupied[cells] < 1)
-    return np.select([gone, fading], [_WHEN_GONE, _WHEN_SILENT], 0)
+    return np.where(gone, _WHEN_GONE, fading * _WHEN_SILENT)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.products.costmap.floor import Floor
-from ntrans_ros.products.costmap.lattice import STEP
+from ntrans_ros.products.costmap.lattice import STEP, Lattice
 from ntrans_ros.products.costmap.view import View
 
 _BEHIND = 0.2  # metres from a thing's foot to anything that counts as its background
@@ -36,10 +36,10 @@ class Holes(NamedTuple):
 
 def read_holes(view: View, floor: Floor) -> Holes:
     """Judge each unbroken run of a hole up a column."""
-    inside = view.lattice.inside
-    hole = view.hole & inside
-    left, right = _sides(hole)
-    columns, edges = np.nonzero((hole[1:] != hole[:-1]).T)
+    lattice = view.lattice
+    hole = view.hole & lattice.inside
+    spans = _Spans(hole)
+    columns, edges = np.divmod(np.flatnonzero((hole[1:] != hole[:-1]).T), len(hole) - 1)
     columns, under, over = columns[::2], edges[::2], edges[1::2] + 1  # the samples next to each run
 
     lower = np.maximum(under - 1, 0)
@@ -49,22 +49,22 @@ def read_holes(view: View, floor: Floor) -> Holes:
     foot[stands] *= (view.distance[base, columns] / floor.meeting[base, columns])[stands]
 
     # The top of the image is curved on the lattice, so a run is judged no higher than the view reaches beside it.
-    tops = (len(inside) - np.argmax(inside[::-1], axis=0)).astype(np.float32)
-    top_beside = cv2.erode(tops[None], np.ones((1, 41), np.uint8))[0, columns].astype(np.intp)
-    row = np.minimum((top_beside - 2).clip(over - 6, over - 2), view.lattice.rows(_BELOW_CEILING))
+    top_beside = cv2.erode(lattice.tops[None].astype(np.float32), np.ones((1, 41), np.uint8))[0, columns].astype(
+        np.intp
+    )
+    row = np.minimum((top_beside - 1).clip(over - 6, over - 2), lattice.rows(_BELOW_CEILING))
     row = np.maximum(row, under + 1)
-    thing = _hides_background(view, floor, foot, (over, columns), row, (left[row, columns], right[row, columns]))
+    thing = _hides_background(view, floor, foot, (over, columns), row, spans.sides(row, columns))
     thing &= ~view.open_air[row, columns]
 
     on_flank = hole[lower - 1, columns - 1] | hole[lower - 1, columns + 1]  # a ragged side is no foot
     placed = thing & stands & ~on_flank & (foot < floor.reach) & (2 * STEP * foot**2 / floor.clearance < _FOOT_ERROR)
-    footless = thing & ~inside[under, columns]
+    footless = thing & ~lattice.inside[under, columns]
     along = _SHARES * np.minimum(foot[footless], floor.reach)
     somewhere = floor.places(np.tile(columns[footless], len(along)), along.ravel())
 
-    first, last = (np.argmax(half, axis=1)[:, None] for half in (inside, inside[:, ::-1]))
-    margin = hole & ((left < first + 4) | (right > inside.shape[1] - last - 5)) & (right - left < _WIDEST_MARGIN)
-    margin = cv2.dilate(margin.view(np.uint8), np.ones((11, 5), np.uint8)).view(bool)  # stray readings break it up
+    # Stray readings break a margin up.
+    margin = cv2.dilate(spans.margins(lattice).view(np.uint8), np.ones((11, 5), np.uint8)).view(bool)
     return Holes(floor.places(columns[placed], foot[placed]), somewhere, (hole | floor.below) & ~margin)
 
 
@@ -108,9 +108,23 @@ def _hides_background(
     return np.asarray((behind[0] & behind[1] & ~ends_on_floor) | (joins_top & wide))
 
 
-def _sides(hole: Array) -> tuple[Array, Array]:
-    """For each sample, the nearest columns to either side that are no hole."""
-    columns = np.arange(hole.shape[1], dtype=np.int16)
-    left = np.maximum.accumulate(columns * ~hole, axis=1)
-    right = columns[-1] - np.maximum.accumulate(columns * ~hole[:, ::-1], axis=1)[:, ::-1]
-    return left, right
+class _Spans:
+    """The unbroken runs along the rows, of holes and of what lies between them in turn."""
+
+    def __init__(self, hole: Array) -> None:
+        flat = hole.ravel()
+        self._shape, self._bounds = hole.shape, np.r_[0, np.flatnonzero(flat[1:] != flat[:-1]) + 1, hole.size]
+        self._rows, self._left = np.divmod(self._bounds[:-1] - 1, hole.shape[1])
+        self._right = self._bounds[1:] % hole.shape[1]
+
+    def sides(self, rows: Array, columns: Array) -> tuple[Array, Array]:
+        """For these samples of holes, the nearest columns to either side that are no hole."""
+        spans = np.searchsorted(self._bounds, rows * self._shape[1] + columns, side="right") - 1
+        return self._left[spans], self._right[spans]
+
+    def margins(self, lattice: Lattice) -> Array:
+        """The samples of narrow holes at the sides of the image."""
+        margin = (self._left < lattice.firsts[self._rows] + 4) | (self._right > lattice.lasts[self._rows] - 4)
+        margin &= self._right - self._left < _WIDEST_MARGIN
+        margin[::2] = False
+        return np.repeat(margin, np.diff(self._bounds)).reshape(self._shape)

@@ -38,6 +38,12 @@ class Lattice:
         column, row = np.rint(camera.pixels(optical)).reshape(2, *rays.shape[1:])
         self.inside = (np.abs(column / shape[1] - 0.5) < 0.5 - _MARGIN) & (row >= 0) & (row < shape[0])
         self.inside[[0, -1]] = self.inside[:, [0, -1]] = False
+        self.bottoms, self.tops = _ends(self.inside)
+        """For each column, the lowest and the highest row inside the image."""
+        self.firsts, self.lasts = _ends(self.inside.T)
+        """For each row, the first and the last such column."""
+        self.lengths = np.count_nonzero(self.inside, axis=0)
+        """For each column, the number of such rows."""
         self.pixels = np.where(self.inside, row * shape[1] + column, 0).astype(np.intp)
         """Each sample's flat index in the image."""
         self.spread = 1 / np.where(self.inside, optical[2].reshape(row.shape), np.float32("nan"))
@@ -84,6 +90,10 @@ def _cached(camera: Camera, shape: tuple[int, ...], rotation: tuple[float, ...])
 
 def _covering(angles: Array) -> Array:
     return np.arange(angles.min() - 2 * STEP, angles.max() + 3 * STEP, STEP, dtype=np.float32)
+
+
+def _ends(inside: Array) -> tuple[Array, Array]:
+    return np.argmax(inside, axis=0), len(inside) - 1 - np.argmax(inside[::-1], axis=0)
 
 
 def _nearest(angles: Array, steps: Array) -> Array:

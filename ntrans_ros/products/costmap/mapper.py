@@ -111,7 +111,7 @@ class Mapper:
     def _saw_nearest_floor(self, view: View, floor: Floor, robot: Pose) -> Array:
         """For each column, whether floor near the bottom of the view was measured a moment ago."""
         columns = np.arange(view.z.shape[1])
-        bottom = np.maximum(floor.meeting[np.argmax(view.lattice.inside, axis=0), columns], self._cover.nearest)
+        bottom = np.maximum(floor.meeting[view.lattice.bottoms, columns], self._cover.nearest)
         places = floor.places(columns, np.minimum(bottom + 0.3, floor.reach))
         return np.asarray(self._grid.floor_age[self._grid.cells(robot.apply(places))] < _A_MOMENT)
 
