@@ -22,7 +22,7 @@ def find_bumps(view: View, floor: Floor, step_height: float) -> Array:
     """The flat indices of the samples that pass for floor, and rise clearly above even floor on both sides."""
     level, lowest = floor.on & view.measured, _LOWEST * step_height
     height = floor.height + (view.raw_z - view.z)
-    samples = np.flatnonzero(level & (height > lowest))
+    samples = np.flatnonzero(level & (height > lowest) & (view.distance < floor.reach))
     samples = samples[level.take(samples + _BESIDE, mode="clip").all(axis=0)]
     # Speckle has no slopes, and the false readings on a hole's rim have a NaN among theirs.
     slopes = height.take(samples + _AROUND[0] * height.shape[1] + _AROUND[1], mode="clip")

@@ -6,6 +6,7 @@ import numpy as np
 from ntrans_ros.arrays import Array
 from ntrans_ros.products.costmap.floor import Floor
 from ntrans_ros.products.costmap.footprint import Footprint
+from ntrans_ros.products.costmap.lattice import per_column
 from ntrans_ros.products.costmap.view import View
 
 _NEAR_LIMIT = 0.75  # metres of depth; common depth cameras read from here on, and most from nearer
@@ -49,10 +50,10 @@ class Cover:
         if view.too_near.any():
             floor_is_too_near = floor.meeting < 1.1 * self.nearest * view.lattice.spread
             body = self._always_near & bool(footprint)
-            covered |= np.count_nonzero(view.too_near & ~floor_is_too_near & ~body, axis=0) >= _FEWEST
+            covered |= per_column(view.too_near & ~floor_is_too_near & ~body) >= _FEWEST
 
         things = np.count_nonzero(floor.above & view.measured)
-        approaching = np.count_nonzero(floor.above & (view.depth < self.nearest + 0.15), axis=0) > 0.1 * lengths
+        approaching = per_column(floor.above & (view.depth < self.nearest + 0.15)) > 0.1 * lengths
         self._ominous = covered | approaching | suspects
         self._faced_things = things > 0.25 * lengths.sum()
         columns = np.flatnonzero(covered)
@@ -71,6 +72,6 @@ def _is_blank(view: View, lengths: Array) -> Array:
     if np.count_nonzero(hole) < 0.05 * lengths.sum():
         return np.zeros(len(lengths), bool)
     solid = cv2.morphologyEx((view.lattice.inside & ~hole).view(np.uint8), cv2.MORPH_OPEN, _LARGEST_SCRAP)
-    counts = np.array([np.count_nonzero(hole, axis=0), np.count_nonzero(solid, axis=0)], np.float32)
+    counts = np.array([per_column(hole), per_column(solid)], np.float32)
     holes, solids = cv2.blur(counts, (9, 1))
     return np.asarray((holes > 0.6 * lengths) & (solids < 0.1 * lengths))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.products.costmap.floor import Floor
-from ntrans_ros.products.costmap.lattice import STEP
+from ntrans_ros.products.costmap.lattice import STEP, per_column
 from ntrans_ros.products.costmap.view import View
 
 _FEWEST = 4  # readings below the floor in a column
@@ -21,16 +21,16 @@ _SHINY = 0.15  # with this share of impossible columns among those that dip, non
 def find_edges(view: View, floor: Floor) -> Array:
     """3xN points on the floor, in the robot's frame: the first place of each bearing where it is missing."""
     below = floor.below & view.measured & ~view.hole
-    columns = np.flatnonzero(np.count_nonzero(below, axis=0) >= _FEWEST)
+    columns = np.flatnonzero(per_column(below) >= _FEWEST)
     if not len(columns):
         return np.zeros((3, 0), np.float32)
     below, distance, meeting = below[:, columns], view.distance[:, columns], floor.meeting[:, columns]
-    rows, each = np.arange(len(below))[:, None], np.arange(len(columns))
-    first = np.argmax(below[:-1] & below[1:], axis=0)
+    rows, each = np.arange(len(below), dtype=np.int16)[:, None], np.arange(len(columns))
+    first = np.argmax(below[:-1] & below[1:], axis=0).astype(np.int16)
     on = (floor.on & view.measured & ~view.hole)[:, columns]
 
     resumes = np.where(on & (rows > first), distance, np.inf).min(axis=0)
-    impossible = np.count_nonzero(below & (distance > 1.1 * resumes + 0.1), axis=0) >= 2
+    impossible = per_column(below & (distance > 1.1 * resumes + 0.1)) >= 2
     if np.count_nonzero(impossible) > _SHINY * len(columns):
         return np.zeros((3, 0), np.float32)
 
@@ -38,7 +38,7 @@ def find_edges(view: View, floor: Floor) -> Array:
     last = (rows * (on & (rows < first) & (floor.height[:, columns] > -0.03))).max(axis=0)
     edge = distance[last, each] * meeting[last + 1, each] / meeting[last, each]
     hidden_by_thing = (floor.above[:, columns] & (rows > last) & (rows < first)).any(axis=0)
-    dark_between = np.count_nonzero(view.hole[:, columns] & (rows > last) & (rows < first), axis=0) > 6
+    dark_between = per_column(view.hole[:, columns] & (rows > last) & (rows < first)) > 6
     found = (last > 0) & ~impossible & ~hidden_by_thing & ~dark_between
     found &= (edge < floor.reach) & (STEP * edge**2 / floor.clearance < _EDGE_ERROR)
 

@@ -87,7 +87,7 @@ class Grid:
         first = np.empty(_SIDE**2, np.intp)
         first[cells[::-1]] = np.arange(len(cells))[::-1]
         chosen = np.flatnonzero(first[cells] == np.arange(len(cells)))
-        cells, points = cells[chosen], points[:, chosen]
+        cells, points = cells[chosen], points.take(chosen, axis=1)
         self.kind[cells], self.witness[:, cells] = kind, robot.apply(points)
         self.marked_from[cells] = np.hypot(*(points[:2] - eye[:2, None]))
 

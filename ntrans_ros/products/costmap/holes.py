@@ -113,7 +113,8 @@ class _Spans:
 
     def __init__(self, hole: Array) -> None:
         flat = hole.ravel()
-        self._shape, self._bounds = hole.shape, np.r_[0, np.flatnonzero(flat[1:] != flat[:-1]) + 1, hole.size]
+        self._shape = hole.shape
+        self._bounds = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1, [hole.size]])
         self._rows, self._left = np.divmod(self._bounds[:-1] - 1, hole.shape[1])
         self._right = self._bounds[1:] % hole.shape[1]
 
@@ -126,5 +127,5 @@ class _Spans:
         """The samples of narrow holes at the sides of the image."""
         margin = (self._left < lattice.firsts[self._rows] + 4) | (self._right > lattice.lasts[self._rows] - 4)
         margin &= self._right - self._left < _WIDEST_MARGIN
-        margin[::2] = False
+        margin[::2] = False  # the lattice's rim is no hole, so the even runs are none
         return np.repeat(margin, np.diff(self._bounds)).reshape(self._shape)

@@ -133,7 +133,7 @@ class Mapper:
             small = np.flatnonzero(total < _UNMISTAKABLE)
             if not view.sparse:  # a lidar's beams need not come back to a place, but they give no speckle either
                 motion = self._odometry.inverse().after(robot) if self._odometry else None
-                small = small[self._things.saw(points[:, small], motion)]
+                small = small[self._things.saw(points.take(small, axis=1), motion)]
             gains[small] = _GAIN * span * np.clip(total[small] / _ENOUGH, _DOUBTED, 1)
         # Speckle above a remembered thing must not become its witness, or both would be cleared.
         confirmed = gains > _SEEN_ONCE

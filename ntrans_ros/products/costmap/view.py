@@ -41,14 +41,16 @@ class View:
         self.hole = np.zeros_like(self.measured) if self.sparse else _large_holes(~self.measured & lattice.inside)
         """Where a dense sensor gave no distance, with the stray readings in such places."""
 
-        repaired = np.where(np.isfinite(repaired), repaired, _NAN)
-        rejected = self.measured & (np.abs(raw - repaired) > SAME_SURFACE * repaired)
+        raw[~self.measured] = _NAN
+        repaired[np.isinf(repaired)] = _NAN
+        rejected = np.abs(raw - repaired) > SAME_SURFACE * repaired
         filled = ~self.hole & (sigma < thresholds.max_uncertainty)
-        self.depth = np.where(rejected, raw, np.where(self.measured | filled, repaired, _NAN))
+        self.depth = np.where(self.measured | filled, repaired, _NAN)
+        np.copyto(self.depth, raw, where=rejected)
         self.distance = self.depth * lattice.spread
         self.z = self.eye[2] + self.distance * lattice.slopes
         """The height in the robot's frame."""
-        self.raw_z = self.eye[2] + np.where(self.measured, raw, _NAN) * lattice.spread * lattice.slopes
+        self.raw_z = self.eye[2] + raw * lattice.spread * lattice.slopes
         """The same, of the reading as the sensor gave it."""
         self.repaired_distance = repaired * lattice.spread
         self.weight = np.minimum(_SURE * repaired / np.maximum(sigma, 1e-6), 1)
