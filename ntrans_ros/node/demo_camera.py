@@ -1,6 +1,5 @@
 """A node that publishes one frame again and again, in place of a camera."""
 
-import rclpy
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
@@ -9,7 +8,7 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.camera import Camera
 from ntrans_ros.messages.camera_info import fill_camera_info
 from ntrans_ros.node.building import image_message
-from ntrans_ros.node.running import ros_running
+from ntrans_ros.node.running import run_node
 
 FRAME_ID = "camera_color_optical_frame"
 _RATE = 15
@@ -22,7 +21,8 @@ def play_camera(rgb: Array, depth: Array, camera: Camera, ros_arguments: list[st
         "depth/image": image_message(depth),
         "rgb/camera_info": fill_camera_info(CameraInfo(), camera, depth.shape),
     }
-    with ros_running(ros_arguments):
+
+    def make_node() -> Node:
         node = Node("camera", namespace="demo")
         publishers = [node.create_publisher(type(message), topic, 5) for topic, message in messages.items()]
 
@@ -33,4 +33,6 @@ def play_camera(rgb: Array, depth: Array, camera: Camera, ros_arguments: list[st
                 publisher.publish(message)
 
         node.create_timer(1 / _RATE, publish)
-        rclpy.spin(node)
+        return node
+
+    run_node(make_node, ros_arguments)

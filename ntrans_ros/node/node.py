@@ -21,7 +21,7 @@ from ntrans_ros.node.health import WINDOW, Health
 from ntrans_ros.node.helpers import choose_helpers
 from ntrans_ros.node.inputs import Input
 from ntrans_ros.node.parameters import Parameters
-from ntrans_ros.node.running import ros_running
+from ntrans_ros.node.running import run_node
 from ntrans_ros.node.transforms import Transforms
 from ntrans_ros.node.worker import Worker
 from ntrans_ros.stream.camera_stream import CameraStream, completer_for
@@ -69,7 +69,7 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
         self._points = Input(self, PointCloud2, "depth/points", self._take_depth)
         self._masks = Input(self, Image, "mask", self._take_mask)
         self._inputs = (self._colour_info, self._depth_info, self._colour, self._depth, self._points, self._masks)
-        self._started, self._paused = time.monotonic(), False
+        self._started, self._paused, self._is_lidar = time.monotonic(), False, False
         self.create_service(SetBool, "~/enable", self._enable)
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # these must tick while simulated time stands still
         self.create_timer(0.5, self._follow_publishers, clock=steady)
@@ -102,6 +102,9 @@ class NTransNode(Node):  # type: ignore[misc, unused-ignore]
 
     def _take_depth(self, depth: AnyDepth) -> None:
         self._health.record("depth")
+        if self._is_lidar != isinstance(depth, PointCloud2):  # the map has learnt what the other sensor's holes mean
+            self._is_lidar = not self._is_lidar
+            self._stream.forget_obstacles()
         self._intake.pairer.add_depth(depth)
 
     def _take_mask(self, mask: AnyImage) -> None:
@@ -227,9 +230,4 @@ def _age(capture: Capture) -> float:
 def spin(ros_arguments: list[str]) -> None:
     """Run the node until Ctrl-C or SIGTERM."""
     tune_process()
-    with ros_running(ros_arguments):
-        node = NTransNode()
-        try:
-            rclpy.spin(node)
-        finally:
-            node.destroy_node()
+    run_node(NTransNode, ros_arguments)

@@ -282,6 +282,22 @@ def test_repeated_ctrl_c_during_inference_exits_cleanly(running, small, photo):
         assert probe.process.wait(30) == 0
 
 
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("step", ["rclpy.Context.init", "node.completer_for"])
+def test_a_signal_ends_a_slow_start(name, step):
+    script = f"""import signal, rclpy
+from ntrans_ros.node import node
+def slow_step(*_, **__):
+    signal.raise_signal(signal.{name})
+    print("the start went on")
+{step} = slow_step
+node.spin([])
+"""
+    finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120, check=False)
+    assert (finished.returncode, finished.stdout) == (0, "")
+    assert "Traceback" not in finished.stderr
+
+
 def reliabilities(probe, topic):
     return [info.qos_profile.reliability for info in probe.node.get_subscriptions_info_by_topic(topic)]
 

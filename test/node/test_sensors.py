@@ -157,6 +157,22 @@ def test_a_lidar_gives_the_api_s_depth_unless_there_is_a_depth_image(answers, co
     assert obstacles.width > 20
 
 
+def test_a_lidar_that_takes_over_from_a_silent_camera_is_not_mapped_as_a_covered_lens(running, yard):
+    with running({"camera_pose": "0 0 1 -0.5 0.5 -0.5 0.5", "depth_pose": "0 0 0 0 0 0 1", "odom_frame": ""}) as probe:
+        for stream in ("rgb", "depth"):
+            probe.announce(fill_camera_info(CameraInfo(), yard.camera, yard.shape), stream)
+        probe.listen("costmap")
+        probe.exchange(image(yard.rgb), image(np.full(yard.shape, 2, np.float32)), topics=["costmap"])
+        probe.depth = probe.node.create_publisher(PointCloud2, "depth/points", 5)
+        points = yard.cast(np.zeros(3), yard.beams())
+        cloud = new_message("sensor_msgs/msg/PointCloud2", **yard.cloud_fields(points, PointField))
+        for _ in range(5):
+            probe.exchange(image(yard.rgb), cloud, topics=["costmap"])
+    costs = np.reshape(probe.latest["costmap"].data, (200, 200))
+    assert costs.max() == 100
+    assert costs[96:104, 100:107].max() < 100  # the 35 cm in front of the camera
+
+
 def test_compressed_topics_with_depth_at_half_the_resolution(running, completer, small):
     rgb, depth = small[0], small[1][::2, ::2]
     topics = {"rgb/image": "rgb/image/compressed", "depth/image": "depth/image/compressedDepth"}
