@@ -15,6 +15,7 @@ _BESIDE = np.array([[-12], [-10], [-8], [8], [10], [12]])  # columns from a bump
 _AROUND = np.mgrid[-2:3:2, -2:3:2].reshape(2, -1, 1)  # rows and columns from its top to its slopes
 _ROUNDING = 0.006  # metres of height that a small thing may lose for each metre of distance
 _LOWEST = 0.6  # of the step height
+_FARTHEST = 2.5  # metres; beyond, a stereo camera's noise makes such bumps too
 _CONTRAST = 2  # times the unevenness of the floor beside it; a real D435's ripples stay under this
 
 
@@ -22,7 +23,7 @@ def find_bumps(view: View, floor: Floor, step_height: float) -> Array:
     """The flat indices of the samples that pass for floor, and rise clearly above even floor on both sides."""
     level, lowest = floor.on & view.measured, _LOWEST * step_height
     height = floor.height + (view.raw_z - view.z)
-    samples = np.flatnonzero(level & (height > lowest) & (view.distance < floor.reach))
+    samples = np.flatnonzero(level & (height > lowest) & (view.distance < _FARTHEST))
     samples = samples[level.take(samples + _BESIDE, mode="clip").all(axis=0)]
     # Speckle has no slopes, and the false readings on a hole's rim have a NaN among theirs.
     slopes = height.take(samples + _AROUND[0] * height.shape[1] + _AROUND[1], mode="clip")

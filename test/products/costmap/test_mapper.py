@@ -34,17 +34,19 @@ def test_a_cube_that_the_sensor_rounds_off_and_the_repair_flattens_is_lethal(new
     assert robot.costs((1, 1.5)).max() == 0
 
 
-@pytest.mark.parametrize("fault", ["ripples", "speck", "rim of a hole"])
+@pytest.mark.parametrize("fault", ["ripples", "speck", "rim of a hole", "far noise"])
 def test_a_sensors_faults_that_are_as_high_as_such_a_cube_are_not_lethal(new_robot, fault):
     robot, heights = new_robot(height=1.2, pitch=35), np.zeros((120, 160))
     if fault == "ripples":
         heights[52:59] = 0.033 * np.sin(np.arange(160) / 2.2)
     elif fault == "speck":
         heights[54:56, 79:82] = 0.04
+    elif fault == "far noise":
+        heights[31:37, 77:83] = 0.04
     else:
         heights[54:56, 76:84], heights[56:60, 76:84] = 0.04, np.nan
     robot.see(with_floor_raised(robot, heights), repaired=robot.depth() + 1e-3)
-    assert robot.costs((1, 3), (-0.8, 0.8)).max() < 100
+    assert robot.costs((1, 3.2), (-0.8, 0.8)).max() < 100
 
 
 def test_a_thing_stays_when_it_is_too_near_or_behind_and_goes_when_it_is_seen_gone(new_robot):
