@@ -38,6 +38,12 @@ class Lattice:
         column, row = np.rint(camera.pixels(optical)).reshape(2, *rays.shape[1:])
         self.inside = (np.abs(column / shape[1] - 0.5) < 0.5 - _MARGIN) & (row >= 0) & (row < shape[0])
         self.inside[[0, -1]] = self.inside[:, [0, -1]] = False
+        self.bottoms, self.tops = _ends(self.inside)
+        """For each column, the lowest and the highest row inside the image."""
+        self.firsts, self.lasts = _ends(self.inside.T)
+        """For each row, the first and the last such column."""
+        self.lengths = per_column(self.inside)
+        """For each column, the number of such rows."""
         self.pixels = np.where(self.inside, row * shape[1] + column, 0).astype(np.intp)
         """Each sample's flat index in the image."""
         self.spread = 1 / np.where(self.inside, optical[2].reshape(row.shape), np.float32("nan"))
@@ -72,6 +78,11 @@ class Lattice:
         return np.asarray(np.arctan2(y * cos - x * sin, x * cos + y * sin))
 
 
+def per_column(chosen: Array) -> Array:
+    """How many samples are chosen in each column. Narrow sums are three times as fast as `np.count_nonzero`."""
+    return np.asarray(chosen.sum(axis=0, dtype=np.int16))
+
+
 def lattice_for(camera: Camera, shape: tuple[int, ...], rotation: Array) -> Lattice:
     """A lattice that is built only once for a camera that is fixed to the robot."""
     return _cached(camera, shape, tuple(rotation.ravel().tolist()))
@@ -84,6 +95,10 @@ def _cached(camera: Camera, shape: tuple[int, ...], rotation: tuple[float, ...])
 
 def _covering(angles: Array) -> Array:
     return np.arange(angles.min() - 2 * STEP, angles.max() + 3 * STEP, STEP, dtype=np.float32)
+
+
+def _ends(inside: Array) -> tuple[Array, Array]:
+    return np.argmax(inside, axis=0), len(inside) - 1 - np.argmax(inside[::-1], axis=0)
 
 
 def _nearest(angles: Array, steps: Array) -> Array:

@@ -7,6 +7,7 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.camera import Camera
 from ntrans_ros.geometry.pose import IDENTITY, Pose
 from ntrans_ros.inference.completion import Completion
+from ntrans_ros.inference.reach import is_scattered
 from ntrans_ros.products.costmap.cover import Cover
 from ntrans_ros.products.costmap.drops import find_edges
 from ntrans_ros.products.costmap.floor import Floor
@@ -46,6 +47,7 @@ class Mapper:
         self._seconds = -np.inf
         self._odometry: Pose | None = None
         self._things: Things | None = None
+        self._is_camera = False
 
     def update(
         self,
@@ -72,7 +74,7 @@ class Mapper:
         elapsed = min(seconds - self._seconds, 1e3) or _USUAL_FRAME
         span, grid, robot = min(elapsed, _LONGEST_FRAME), self._grid, odometry or IDENTITY
 
-        view = View(completion, camera, mount, thresholds)
+        view = View(completion, camera, mount, thresholds, sparse=self._is_lidar(completion))
         grid.advance(robot.apply(view.eye[:, None])[:, 0], elapsed)
         floor = self._floors.find(view, thresholds, span)
         things, holes = Things(view, floor, thresholds), read_holes(view, floor)
@@ -99,10 +101,17 @@ class Mapper:
         vacated = to_robot.apply(grid.witness[:, np.flatnonzero((grid.lethal_age > 0) & (grid.lethal_age < _VACATED))])
         return Survey(costmap, mount, odometry, view, things.points, unmeasured, vacated)
 
+    def _is_lidar(self, completion: Completion) -> bool:
+        """A covered camera's false matches are scattered too, so a sensor that has once given surfaces is no lidar."""
+        if completion.blind or self._is_camera:
+            return False
+        self._is_camera = not is_scattered(completion.raw)
+        return not self._is_camera
+
     def _saw_nearest_floor(self, view: View, floor: Floor, robot: Pose) -> Array:
         """For each column, whether floor near the bottom of the view was measured a moment ago."""
         columns = np.arange(view.z.shape[1])
-        bottom = np.maximum(floor.meeting[np.argmax(view.lattice.inside, axis=0), columns], self._cover.nearest)
+        bottom = np.maximum(floor.meeting[view.lattice.bottoms, columns], self._cover.nearest)
         places = floor.places(columns, np.minimum(bottom + 0.3, floor.reach))
         return np.asarray(self._grid.floor_age[self._grid.cells(robot.apply(places))] < _A_MOMENT)
 
@@ -124,7 +133,7 @@ class Mapper:
             small = np.flatnonzero(total < _UNMISTAKABLE)
             if not view.sparse:  # a lidar's beams need not come back to a place, but they give no speckle either
                 motion = self._odometry.inverse().after(robot) if self._odometry else None
-                small = small[self._things.saw(points[:, small], motion)]
+                small = small[self._things.saw(points.take(small, axis=1), motion)]
             gains[small] = _GAIN * span * np.clip(total[small] / _ENOUGH, _DOUBTED, 1)
         # Speckle above a remembered thing must not become its witness, or both would be cleared.
         confirmed = gains > _SEEN_ONCE

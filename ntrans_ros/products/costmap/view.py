@@ -24,11 +24,13 @@ class View:
     gives it no weight; and a hole stays a hole unless it is too small to hide anything.
     """
 
-    def __init__(self, completion: Completion, camera: Camera, mount: Pose, thresholds: Thresholds) -> None:
+    def __init__(
+        self, completion: Completion, camera: Camera, mount: Pose, thresholds: Thresholds, *, sparse: bool
+    ) -> None:
         """`mount` is the camera's optical frame in the robot's."""
         self.lattice = lattice = lattice_for(camera, completion.raw.shape, mount.rotation)
         self.eye = mount.translation.astype(np.float32)
-        self.sparse = not completion.blind and _is_sparse(completion.raw)
+        self.sparse = sparse
         """The sensor gives scattered points, as a lidar does, so its holes mean nothing."""
         pixels = lattice.pixels_with(_far_to_near(completion.raw)) if self.sparse else lattice.pixels
         raw, repaired, sigma = (
@@ -39,13 +41,17 @@ class View:
         self.hole = np.zeros_like(self.measured) if self.sparse else _large_holes(~self.measured & lattice.inside)
         """Where a dense sensor gave no distance, with the stray readings in such places."""
 
-        repaired = np.where(np.isfinite(repaired), repaired, _NAN)
-        rejected = self.measured & (np.abs(raw - repaired) > SAME_SURFACE * repaired)
+        raw[~self.measured] = _NAN
+        repaired[np.isinf(repaired)] = _NAN
+        rejected = np.abs(raw - repaired) > SAME_SURFACE * repaired
         filled = ~self.hole & (sigma < thresholds.max_uncertainty)
-        self.depth = np.where(rejected, raw, np.where(self.measured | filled, repaired, _NAN))
+        self.depth = np.where(self.measured | filled, repaired, _NAN)
+        np.copyto(self.depth, raw, where=rejected)
         self.distance = self.depth * lattice.spread
         self.z = self.eye[2] + self.distance * lattice.slopes
         """The height in the robot's frame."""
+        self.raw_z = self.eye[2] + raw * lattice.spread * lattice.slopes
+        """The same, of the reading as the sensor gave it."""
         self.repaired_distance = repaired * lattice.spread
         self.weight = np.minimum(_SURE * repaired / np.maximum(sigma, 1e-6), 1)
         """From 0 to 1: how far a reading can be relied on."""
@@ -58,13 +64,6 @@ class View:
         points = np.empty((3, len(columns)), np.float32)
         points[:2], points[2] = self.eye[:2, None] + self.lattice.ahead.take(columns, axis=1) * distances, z
         return points
-
-
-def _is_sparse(raw: Array) -> bool:
-    """Whether most answers lack a neighbour to the right or below."""
-    answered = raw[:-1:3, :-1:7] != 0
-    joined = answered & (raw[1::3, :-1:7] != 0) & (raw[:-1:3, 1::7] != 0)
-    return bool(np.count_nonzero(joined) <= 0.5 * np.count_nonzero(answered))
 
 
 def _far_to_near(raw: Array) -> Array:
