@@ -16,9 +16,12 @@ _SCATTERED = 0.4  # of the pixels; a many-ringed lidar measures up to this share
 
 
 def is_scanned(raw: Array, count: int) -> bool:
-    """Whether the `count` readings are sparse, or single points and lines, as a lidar's are, rather than surfaces."""
-    if count < SPARSE * raw.size:
-        return True
+    """Whether the `count` readings are sparse or scattered."""
+    return count < SPARSE * raw.size or is_scattered(raw, count)
+
+
+def is_scattered(raw: Array, count: int) -> bool:
+    """Whether the `count` readings are single points and lines, as a lidar's are, rather than surfaces."""
     if count > _SCATTERED * raw.size:
         return False
     return 2 * cv2.countNonZero(cv2.erode((raw != 0).view(np.uint8), np.ones((3, 3), np.uint8))) < count

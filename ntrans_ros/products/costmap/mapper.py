@@ -105,7 +105,7 @@ class Mapper:
         """A covered camera's false matches are scattered too, so a sensor that has once given surfaces is no lidar."""
         if completion.blind or self._is_camera:
             return False
-        self._is_camera = not is_scattered(completion.raw)
+        self._is_camera = not is_scattered(completion.raw, cv2.countNonZero(completion.raw))
         return not self._is_camera
 
     def _saw_nearest_floor(self, view: View, floor: Floor, robot: Pose) -> Array:
