@@ -22,6 +22,7 @@ from ntrans_ros.inference.engines.cuda import CapturedGraph, CudaEngine, HalfPre
 from ntrans_ros.inference.engines.eager import EagerEngine
 from ntrans_ros.inference.graphs import ABOUT, COLOUR, FRAME, SHIPPED_GRAPHS, SIZES, fingerprint
 from ntrans_ros.model import SHIPPED_WEIGHTS
+from ntrans_ros.model.architecture import VIEW
 from ntrans_ros.model.export import fixed_frame_graph
 from ntrans_ros.model.frame import ColourModel, FrameModel
 from ntrans_ros.model.weights import load_weights
@@ -86,9 +87,14 @@ def test_int8_costs_little_accuracy(completer, network, photo):
         assert ours == pytest.approx(reference, rel=0.12)  # one frame; the slow tests hold a whole set to 2%
 
 
+def test_colour_alone_is_as_exact_as_the_model(completer, network, photo):
+    view = cv2.resize(photo[0], VIEW)
+    np.testing.assert_allclose(completer.engine.from_colour(view), EagerEngine(network).from_colour(view), rtol=1e-3)
+
+
 @pytest.mark.parametrize("name", [FRAME, COLOUR])
 def test_the_shipped_graphs_suit_any_processor(name):
-    assert {node.domain for node in onnx.load(SHIPPED_GRAPHS / name).graph.node} == {"", "com.microsoft"}
+    assert {node.domain for node in onnx.load(SHIPPED_GRAPHS / name).graph.node} <= {"", "com.microsoft"}
 
 
 def test_no_sum_of_two_products_overflows_16_bits():
