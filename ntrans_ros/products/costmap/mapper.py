@@ -27,6 +27,7 @@ _GLIMPSE = 0.4  # what a first sight gives
 _SEEN_ONCE = 1e-6  # the gain of such a sight, which marks the cell and adds nothing
 _GAIN = 8.0  # what each further second gives, from sure readings
 _DOUBTED = 0.6  # the least share of that gain, so that even a rejected reading marks within 0.2 s
+_SLOW_GAIN = 0.8  # from readings that may well be false matches, which must last for 0.75 s
 _MOST_EVIDENCE = 1.5
 _ENOUGH, _UNMISTAKABLE = 4, 40  # sure samples in a cell for the whole gain, and for more than speckle can give
 _LONGEST_FRAME = 0.1  # seconds that one frame counts for, however long ago the last one was
@@ -135,6 +136,8 @@ class Mapper:
                 motion = self._odometry.inverse().after(robot) if self._odometry else None
                 small = small[self._things.saw(points.take(small, axis=1), motion)]
             gains[small] = _GAIN * span * np.clip(total[small] / _ENOUGH, _DOUBTED, 1)
+            mostly_dubious = np.bincount(cells, np.where(things.dubious[kept], 1, -1))[cells[small]] > 0
+            gains[small[mostly_dubious]] = _SLOW_GAIN * span
         # Speckle above a remembered thing must not become its witness, or both would be cleared.
         confirmed = gains > _SEEN_ONCE
         noted = confirmed | (grid.occupied[cells] < 1)
