@@ -14,7 +14,7 @@ from ntrans_ros.geometry.limits import MIN_MEASURED_PIXELS, check_size
 from ntrans_ros.inference.completion import Completion
 from ntrans_ros.inference.engines import Task
 from ntrans_ros.inference.options import Options
-from ntrans_ros.inference.reach import doubt_unreached, is_scanned
+from ntrans_ros.inference.reach import doubt_unreached, is_scanned, widen_for_scan
 from ntrans_ros.model.architecture import SPARSE, Architecture
 from ntrans_ros.removal.hiding import hide_object
 
@@ -41,6 +41,7 @@ class Prepared(NamedTuple):
         """The result, from the engine's answer to `task`."""
         depth, sigma, indeterminacy = maps or (np.full_like(self.raw, value) for value in (math.nan, math.inf, 1))
         if maps and is_scanned(self.raw, self.answers):
+            widen_for_scan(sigma, depth, self.options.noise[0])
             doubt_unreached(sigma, depth, self.raw)
         if self.options.keep_measured and maps:
             measured = is_measured(self.raw)

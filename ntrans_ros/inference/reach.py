@@ -1,4 +1,4 @@
-"""Where a lidar's beams do not reach, the depth is a guess, whatever the network says."""
+"""What the network cannot know about a scan: its noise in metres, its alignment, and where its beams end."""
 
 import math
 
@@ -25,6 +25,13 @@ def is_scattered(raw: Array, count: int) -> bool:
     if count > _SCATTERED * raw.size:
         return False
     return 2 * cv2.countNonZero(cv2.erode((raw != 0).view(np.uint8), np.ones((3, 3), np.uint8))) < count
+
+
+def widen_for_scan(sigma: Array, depth: Array, range_noise: float) -> None:
+    """Add, in place, the beams' noise in metres, and what the depth changes by if the scan lies one cell off."""
+    side = 2 * cell_size(depth.shape) + 1
+    change = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8))
+    np.sqrt(sigma * sigma + (change * change / 4 + range_noise**2), out=sigma)
 
 
 def doubt_unreached(sigma: Array, depth: Array, raw: Array) -> None:

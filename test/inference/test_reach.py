@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from ntrans_ros.inference.reach import doubt_unreached, is_scanned
+from ntrans_ros.inference.reach import doubt_unreached, is_scanned, widen_for_scan
 
 
 def doubted(raw):
@@ -43,3 +45,21 @@ def test_a_depth_camera_s_holes_are_left_to_the_network(rows):
     raw = np.zeros((480, 640))
     raw[:rows] = 3
     assert not doubted(raw).any()
+
+
+@pytest.mark.parametrize(("width", "reach"), [(640, 1), (1280, 2)])
+def test_a_scan_s_sigma_holds_its_noise_and_covers_an_edge_that_is_a_little_off(width, reach):
+    depth = np.full((40, width), 2, np.float32)
+    depth[:, 100:] = 5
+    sigma = np.full_like(depth, 0.015)
+    widen_for_scan(sigma, depth, 0.02)
+    at_edge = np.arange(100 - reach, 100 + reach)
+    assert (2 * sigma[:, at_edge] >= 3).all()
+    assert np.delete(sigma, at_edge, axis=1) == pytest.approx(0.025)
+
+
+def test_no_pixel_between_the_beams_is_surer_than_a_beam(completer):
+    raw, rgb = np.zeros((240, 320), np.float32), np.full((240, 320, 3), 128, np.uint8)
+    raw[::8, ::2] = 1
+    lidar = completer.with_options(replace(completer.options, noise=(0.02, 0)))
+    assert lidar.complete(rgb, raw).uncertainty.min() >= 0.02

@@ -9,7 +9,7 @@ from ntrans_ros.model import network as network_module
 from ntrans_ros.model.weights import load_weights
 from ntrans_ros.training.losses import LossWeights, training_losses
 from ntrans_ros.training.scene import Scene
-from ntrans_ros.training.targets import to_sample
+from ntrans_ros.training.targets import to_crop, to_sample
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def network():
 @pytest.fixture
 def sample(photo):
     rgb, raw, truth = (image[96:480:2, 64:576:2].copy() for image in photo)
-    return default_collate([to_sample(Scene(rgb, truth, raw=to_metres(raw)), 2, np.random.default_rng(0))])
+    return default_collate([to_sample(to_crop(Scene(rgb, truth, raw=to_metres(raw)), 2, np.random.default_rng(0)), 2)])
 
 
 def test_every_parameter_lies_on_the_path_to_the_output(network, sample):
