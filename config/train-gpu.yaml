@@ -1,4 +1,4 @@
-# The stretch of training that the shipped weights had on one H100 with 16 cores, for `ntrans train --config`.
+# A further stretch for the shipped weights on one large GPU with 16 cores, for `ntrans train --config`. It is untried there.
 # docs/training.md describes each setting, and docs/model-card.md names the data.
 minutes: 21
 learning_rate: 0.0015
@@ -17,3 +17,4 @@ threads: 1
 workers: 15
 pool: 6000
 compile: true
+cuda_graph: true

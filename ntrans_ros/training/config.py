@@ -41,6 +41,7 @@ class TrainingConfig:
     pool: int = 0
     half_precision: bool | None = None
     compile: bool = False
+    cuda_graph: bool = False
     seed: int = 0
     architecture: Architecture = field(default_factory=Architecture)
     losses: LossWeights = field(default_factory=LossWeights)

@@ -51,7 +51,7 @@ def learner(network: NTransNet, config: TrainingConfig, cluster: Cluster) -> Cal
             optimiser.step(gradient, rate)
             return dict(zip(losses, terms, strict=True))
 
-        return _Replayed(step) if device.type == "cuda" and cluster.size == 1 else step
+        return _Replayed(step) if config.cuda_graph and device.type == "cuda" and cluster.size == 1 else step
 
     completing = nn.ModuleList(part for part in network.children() if part is not network.colour_only)
     compiled = torch.compile(completion_losses, dynamic=False) if config.compile else completion_losses

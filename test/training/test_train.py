@@ -257,7 +257,7 @@ def test_replayed_steps_on_the_cuda_path_learn_as_plain_ones_do(batch):
     batches, losses = [batch, map_tensors(lambda part: part.flip(0)[[0, 0, 1, 1]], batch)], {}
     for device in map(torch.device, ("cpu", "cuda")):
         network = load_weights(SHIPPED_WEIGHTS)[0].to(device).train()
-        learn = learner(network, TrainingConfig(half_precision=False), Cluster(device))
+        learn = learner(network, TrainingConfig(half_precision=False, cuda_graph=True), Cluster(device))
         losses[device.type] = [float(learn(batches[step % 2], step * 1e-4)["coarse"]) for step in range(10)]
     assert losses["cuda"] == pytest.approx(losses["cpu"], rel=0.1)
     assert losses["cuda"][8] < losses["cuda"][4]
