@@ -8,6 +8,7 @@ from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.products.costmap.bumps import find_bumps
 from ntrans_ros.products.costmap.floor import Floor
 from ntrans_ros.products.costmap.scraps import find_scraps
+from ntrans_ros.products.costmap.smears import find_smears
 from ntrans_ros.products.costmap.view import View
 from ntrans_ros.products.thresholds import SAME_SURFACE, Thresholds
 
@@ -29,7 +30,7 @@ class Things:
         self.dubious = np.zeros(len(samples), bool)
         """Which of them may well be a stereo camera's false matches."""
         if not view.sparse:
-            self.dubious = find_scraps(view, floor, chosen).take(samples)
+            self.dubious = (find_scraps(view, floor, chosen) | find_smears(view, floor, chosen)).take(samples)
 
     def saw(self, points: Array, motion: Pose | None) -> Array:
         """Whether this frame had something as near in the direction of each of a later frame's points.

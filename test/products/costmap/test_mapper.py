@@ -198,6 +198,22 @@ def test_only_a_scrap_next_to_a_reflection_must_last_longer_to_be_lethal(new_rob
     assert robot.costs((1, 1.3)).max() == 100
 
 
+@pytest.mark.parametrize(
+    ("column", "depth", "believed", "frames"),
+    [(62, 2.2, False, 9), (62, 2.2, True, 2), (62, 1.1, False, 3), (30, 2.2, False, 3)],
+)
+def test_only_a_doubted_reading_beside_and_behind_a_thing_must_last_longer(new_robot, column, depth, believed, frames):
+    robot = new_robot(pitch=0)
+    repaired = robot.depth(BOX)
+    raw = repaired.copy()
+    raw[72:82, column : column + 2] = depth
+    place = (depth - 0.1, depth + 0.1), np.add((79 - column) * depth / 130, (-0.08, 0.08))
+    robot.see(raw, frames=frames - 1, repaired=raw if believed else repaired)
+    assert robot.costs(*place).max() < 100
+    robot.see(raw, frames=1, repaired=raw if believed else repaired)
+    assert robot.costs(*place).max() == 100
+
+
 def test_a_ledge_is_lethal_and_stays_so_when_only_the_lower_floor_is_in_view(new_robot):
     robot = new_robot(height=0.8, pitch=25)
     robot.room[0] = (-30, -30, -1, 30, 30, -0.17)
