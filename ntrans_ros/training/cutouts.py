@@ -16,6 +16,7 @@ from ntrans_ros.training.scene import Scene, SceneSource, pick, pick_scene
 
 _MOST_THINGS = 9
 _SIDES = (0.15, 0.8)  # of the view's height
+_CAMOUFLAGED_SHARE = 0.12  # or a measured thing with its background's colour would be taken for a fault
 
 
 def with_cutouts(shot: Shot, donors: Sequence[SceneSource], random: Generator) -> Shot:
@@ -41,6 +42,8 @@ def _paste(rgb: Array, depth: Array, colour: Array, relief: Array, random: Gener
     thing = relief * np.float32(np.percentile(behind[::7], random.uniform(2, 50)) * (1 - 0.55 * random.random() ** 1.5))
     seen = (relief > 0) & ((thing < depth) | (depth == 0))
     depth[seen], cover = thing[seen], seen.astype(np.float32)
+    if random.random() < _CAMOUFLAGED_SHARE:
+        colour, cover = np.full_like(colour, rgb[::3, ::3].mean(axis=(0, 1))), cover * (random.random() < 0.5)
     softness, fall = int(random.integers(3, 25)), np.column_stack([np.eye(2), random.normal(0, 7, 2)])
     shadow = cv2.blur(cv2.warpAffine(cover, fall, cover.shape), (softness, softness)) * 0.5 * random.random() ** 2
     cover = cv2.GaussianBlur(cover, (5, 5), random.uniform(0.4, 0.9))

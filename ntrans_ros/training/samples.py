@@ -24,6 +24,7 @@ from ntrans_ros.training.scene import (
     pick_scene,
     recolour,
     roughen,
+    washed_out,
     with_thin_things,
 )
 from ntrans_ros.training.simulation import Simulation
@@ -32,7 +33,8 @@ from ntrans_ros.training.targets import Crop, Sample, to_crop, to_sample
 _REMOVED_AREA = (0.04, 0.25)  # of a crop
 _MOST_ENLARGED = 1.25  # so that small frames serve a camera's usual factor too
 _THIN_SHARE = 0.25
-_CUTOUT_SHARE = 0.2
+_CUTOUT_SHARE = 0.5
+_WASHED_OUT_SHARE = 0.07
 _CELLS = 72_000  # at a zoom of 1 the network sees a whole frame at about 320x240, and at 1.5 as it sees a VGA camera's
 
 
@@ -81,7 +83,7 @@ class Samples(Dataset[Sample]):
         if random.random() < _THIN_SHARE and scene.is_true and not _is_sparse(scene):
             scene = with_thin_things(scene, random)
         if not plain:
-            rgb = recolour(scene.rgb, random)
+            rgb = (washed_out if random.random() < _WASHED_OUT_SHARE else recolour)(scene.rgb, random)
             scene = scene._replace(rgb=roughen(rgb, factor, random) if random.random() < 0.2 else rgb)
         return to_crop(scene, factor, random), factor
 

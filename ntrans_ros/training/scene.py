@@ -128,6 +128,13 @@ def recolour(rgb: Array, random: Generator) -> Array:
     return cv2.LUT(cv2.transform(rgb, mix), curve.clip(0, 255).astype(np.uint8))
 
 
+def washed_out(rgb: Array, random: Generator) -> Array:
+    """A picture that says little or nothing: in the dark, in glare, or out of focus. Depth sensors still work there."""
+    softness, contrast = 2 * int(12 * random.random() ** 2) + 1, 0.15 * random.random() * (random.random() < 0.6)
+    level = random.uniform(0, 15) if random.random() < 0.5 else random.uniform(15, 255)
+    return cv2.convertScaleAbs(cv2.blur(rgb, (softness, softness)), alpha=contrast, beta=level * (1 - contrast))
+
+
 def roughen(rgb: Array, factor: int, random: Generator) -> Array:
     """Sharpening and grain. The training photographs are softer than many cameras' pictures."""
     amount, side = random.uniform(0.5, 3), 2 * factor + 1

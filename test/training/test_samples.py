@@ -59,17 +59,30 @@ def test_any_sample_is_usable_and_repeatable(photo, index):
 
 
 @given(st.integers(0, 10**6))
-def test_a_pasted_thing_is_nearer_and_shows_in_both_colour_and_depth(photo, seed):
+def test_a_pasted_thing_is_nearer_and_changes_nothing_beside_it(photo, seed):
     wall = Shot(np.zeros((120, 160, 3), np.uint8), np.full((120, 160), 3, np.float32), 150)
     wall = wall._replace(finish=np.full((120, 160), 3, np.uint8), apparent=2 * wall.depth)
     pasted = with_cutouts(wall, [Scene(photo[0], photo[2])], np.random.default_rng(seed))
     thing = pasted.depth != 3
     assert ((pasted.depth > 0) & (pasted.depth <= 3)).all()
     assert not pasted.rgb[cv2.dilate(thing.view(np.uint8), np.ones((5, 5))) == 0].any()
-    assert not thing.any() or pasted.rgb[thing].any(axis=1).mean() > 0.9
     np.testing.assert_array_equal(pasted.apparent, np.where(thing, pasted.depth, 6))
     np.testing.assert_array_equal(pasted.finish, np.where(thing, 0, 3))
     assert (wall.depth == 3).all()
+
+
+def test_most_pasted_things_show_in_the_picture_and_some_do_not(photo, random):
+    wall = Shot(np.zeros((120, 160, 3), np.uint8), np.full((120, 160), 3, np.float32), 150)
+    shots = [with_cutouts(wall, [Scene(photo[0], photo[2])], random) for _ in range(60)]
+    assert 0.75 < np.concatenate([shot.rgb[shot.depth != 3].any(axis=1) for shot in shots]).mean() < 0.97
+
+
+def test_some_samples_have_depth_and_a_picture_that_says_nothing(photo):
+    samples = samples_of(Scene(photo[0], photo[2]))
+    crops = [samples.crop(index)[0] for index in range(120)]
+    blank = [crop for crop in crops if crop.rgb.float().std() < 10]
+    assert 2 <= len(blank) <= 20
+    assert all(crop.raw.any() for crop in blank)
 
 
 def test_a_pool_holds_whole_samples_and_renews_them(photo):
