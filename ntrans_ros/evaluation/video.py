@@ -63,10 +63,10 @@ def read_video(frames: Sequence[FrameFiles]) -> list[Footage]:
 
 def rendered_video(number: int, *, movers: bool = True) -> list[Footage]:
     """One of the videos that are kept for scoring. They take turns among the typical cameras."""
-    from ntrans_ros.scenes.sensors.cameras import typical_camera
+    from ntrans_ros.scenes.sensors.cameras import typical_device
     from ntrans_ros.scenes.video import random_video  # it needs torch, which real video does not
 
-    sensor = typical_camera(_SENSORS[number % len(_SENSORS)])
+    sensor = typical_device(_SENSORS[number % len(_SENSORS)])
     frames = random_video(_FIRST_SEED + number, _RENDERED_SIZE, _RENDERED_FRAMES, sensor, movers=movers)
     return [Footage(**frame._asdict()) for frame in frames]
 

@@ -1,12 +1,12 @@
 import cv2
 import numpy as np
 
-from ntrans_ros.scenes.sensors.cameras import typical_camera
+from ntrans_ros.scenes.sensors.cameras import typical_device
 from ntrans_ros.scenes.video import random_video
 
 
 def test_the_poses_carry_the_true_depth_and_the_colour_from_frame_to_frame():
-    first, *_, last = random_video(3, (128, 96), 5, typical_camera("tof"))
+    first, *_, last = random_video(3, (128, 96), 5, typical_device("tof"))
     motion, camera = np.linalg.inv(first.pose) @ last.pose, first.camera
     points = camera.points(last.truth) @ motion[:3, :3].T + motion[:3, 3]
     places = (points[..., :2] / points[..., 2:] * camera.fx + [camera.cx, camera.cy]).astype(np.float32)
@@ -19,6 +19,6 @@ def test_the_poses_carry_the_true_depth_and_the_colour_from_frame_to_frame():
 
 
 def test_a_seed_gives_one_video_and_movers_can_be_left_out():
-    (one,), (other,) = (random_video(3, (128, 96), 1, typical_camera("tof"), movers=False) for _ in range(2))
+    (one,), (other,) = (random_video(3, (128, 96), 1, typical_device("tof"), movers=False) for _ in range(2))
     assert np.array_equal(one.raw, other.raw)
     assert not one.moving.any()

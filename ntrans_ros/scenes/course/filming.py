@@ -16,7 +16,7 @@ from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.scenes.course.episode import Episode, Part
 from ntrans_ros.scenes.layout import Layout, Shape, Solid, rotation
 from ntrans_ros.scenes.render import render
-from ntrans_ros.scenes.sensors.cameras import DepthCamera, typical_camera
+from ntrans_ros.scenes.sensors.cameras import DepthCamera, typical_device
 from ntrans_ros.scenes.sensors.shot import Shot
 from ntrans_ros.scenes.sensors.stereo import StereoCamera
 from ntrans_ros.scenes.sensors.tof import TofCamera
@@ -66,7 +66,7 @@ def film(episode: Episode, seed: int) -> Iterator[Take]:
 def _sensor(episode: Episode, random: Generator) -> DepthCamera:
     """A typical device of the rig's kind, with its own range and its own share of faults."""
     device = replace(
-        typical_camera(episode.rig.sensor),
+        typical_device(episode.rig.sensor),
         nearest=random.uniform(0.2, 0.4),
         shine_share=random.uniform(0.03, 0.3),
         dark_margin=int(random.integers(1, 3)),

@@ -74,7 +74,7 @@ class DepthCamera:
         return raw
 
 
-def typical_camera(kind: str = "stereo") -> DepthCamera:
+def typical_device(kind: str = "stereo") -> DepthCamera:
     """A common device of one of `KINDS`: like a RealSense D435, an Azure Kinect, a Kinect or a 32-ring lidar.
 
     Raises:

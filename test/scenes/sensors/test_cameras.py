@@ -9,7 +9,7 @@ from numpy.random import default_rng
 
 from ntrans_ros.scenes.layout import Finish
 from ntrans_ros.scenes.sensors import faults
-from ntrans_ros.scenes.sensors.cameras import KINDS, draw_camera, random_camera, typical_camera
+from ntrans_ros.scenes.sensors.cameras import KINDS, draw_camera, random_camera, typical_device
 from ntrans_ros.scenes.sensors.lidar import Lidar
 from ntrans_ros.scenes.sensors.shot import Shot
 from ntrans_ros.scenes.sensors.stereo import StereoCamera, match_pair
@@ -45,8 +45,8 @@ def test_any_camera_gives_repeatable_depth_and_leaves_the_shot_alone(seed, kind,
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_typical_camera_is_mostly_right_with_fresh_noise_in_each_frame(kind):
-    camera, random = typical_camera(kind), default_rng(0)
+def test_a_typical_device_is_mostly_right_with_fresh_noise_in_each_frame(kind):
+    camera, random = typical_device(kind), default_rng(0)
     raw = camera(SHOT, random)
     assert (raw > 0).mean() > (0.01 if kind == "lidar" else 0.7)
     assert np.median(np.abs(raw / SHOT.depth - 1)[raw > 0]) < 0.03
@@ -107,7 +107,7 @@ def test_lidar_puts_the_wall_on_the_box_on_its_own_side(above, offset, strip):
 
 @pytest.mark.parametrize(("finish", "reading"), [(Finish.GLASS, 2), (Finish.MIRROR, 2), (Finish.DARK, 0)])
 def test_finishes_fool_a_camera(finish, reading):
-    raw = replace(typical_camera("tof"), glossy_hole_share=0)(box_before_wall(finish), default_rng(0))
+    raw = replace(typical_device("tof"), glossy_hole_share=0)(box_before_wall(finish), default_rng(0))
     assert np.median(raw[MIDDLE]) == pytest.approx(reading, abs=0.05)
 
 
