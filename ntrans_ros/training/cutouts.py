@@ -69,7 +69,8 @@ def _drawn_thing(donor: Scene, side: int, random: Generator) -> tuple[Array, Arr
     """A slanted, rounded shape, lit from one side."""
     inside = np.zeros((side, side), np.uint8)
     pick([_lump, _slab, _rods, _wheel, _grille, _leaves], random)(inside, random)
-    inwards = cv2.blur(cv2.distanceTransform(inside, cv2.DIST_L2, 3), (5, 5))
+    # With no pixel outside the shape, OpenCV gives the largest float.
+    inwards = cv2.blur(np.minimum(cv2.distanceTransform(inside, cv2.DIST_L2, 3), side), (5, 5))
     radius = max(float(inwards.max()) * random.uniform(0.1, 1), 1)
     bulge = radius * np.sqrt(1 - (1 - np.minimum(inwards / radius, 1)) ** 2) * (random.random() < 0.6)
     ramp = np.linspace(-side / 2, side / 2, side, dtype=np.float32)

@@ -71,6 +71,11 @@ def test_a_pasted_thing_is_nearer_and_changes_nothing_beside_it(photo, seed):
     assert (wall.depth == 3).all()
 
 
+def test_a_thing_that_fills_its_whole_window_stays_at_a_plausible_depth(photo, random):
+    wall = Shot(np.zeros((16, 16, 3), np.uint8), np.full((16, 16), 3, np.float32), 15)
+    assert min(with_cutouts(wall, [Scene(photo[0], photo[2])], random).depth.min() for _ in range(40)) > 0.003
+
+
 def test_most_pasted_things_show_in_the_picture_and_some_do_not(photo, random):
     wall = Shot(np.zeros((120, 160, 3), np.uint8), np.full((120, 160), 3, np.float32), 150)
     shots = [with_cutouts(wall, [Scene(photo[0], photo[2])], random) for _ in range(60)]
