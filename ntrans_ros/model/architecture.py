@@ -37,7 +37,7 @@ class Architecture:
     """How a stage corrects its depth: ordinal, regression or classification."""
     repair: bool = True
     """Whether readings are doubted, corrected and denoised. Without it, only holes are filled."""
-    dense_cells: int = 34_000
+    dense_cells: int = 33_000
     """About how many cells a depth camera's frame is reduced to."""
     sparse_cells: int = 70_000
     """The same for a sparse frame, whose readings cannot bring the detail back afterwards."""

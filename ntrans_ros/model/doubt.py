@@ -29,6 +29,7 @@ _CUES = 24
 _HIDDEN = 16
 _OUT_OF_REACH = 100.0  # in log depth
 _REJECTED_BELOW, _ACCEPTED_ABOVE = 0.4, 0.9  # the chance that a reading is sound
+_ROUNDING = 1e-5  # of the depth; equal readings must count as the nearest on every engine
 
 
 class Judgement(NamedTuple):
@@ -83,7 +84,7 @@ def believed(cells: Cells, known: Tensor, soundness: Tensor) -> tuple[Tensor, Te
     """A cell's depth and weight as evidence, taking each of its readings to be either its nearest or its farthest."""
     belief = ((soundness.sigmoid() - _REJECTED_BELOW) / (_ACCEPTED_ABOVE - _REJECTED_BELOW)).clamp(0, 1)
     mean, farthest = torch.exp(cells.depth - cells.nearest) - 1, torch.exp(cells.farthest - cells.nearest) - 1
-    far_share = (mean / (farthest + 1e-6)).clamp(0, 1)
+    far_share = ((mean - _ROUNDING) / (farthest + 1e-6)).clamp(0, 1)
     far = far_share * belief[:, 1:]
     weight = (1 - far_share) * belief[:, :1] + far
     return cells.nearest + torch.log(1 + farthest * far / (weight + 1e-9)), weight * known

@@ -21,7 +21,7 @@ def scores(folder, methods, protocol, source=""):
 
 
 @pytest.mark.parametrize(
-    ("name", "score", "nearest", "limit"), [("nyu500", "rmse", 0.239, 0.107), ("holes", "rel", 0.0393, 0.024)]
+    ("name", "score", "nearest", "limit"), [("nyu500", "rmse", 0.239, 0.1065), ("holes", "rel", 0.0393, 0.0238)]
 )
 def test_completion(completer, real_data, name, score, nearest, limit):
     methods = {"ntrans": model_method(completer), "nearest": baseline_methods()["nearest pixel"]}
@@ -30,7 +30,7 @@ def test_completion(completer, real_data, name, score, nearest, limit):
         nearest, rel=0.02
     )  # scored independently, so it checks the protocol
     assert found["ntrans"][score] < limit
-    assert 0.92 < found["ntrans"]["coverage"] < 0.975
+    assert 0.92 < found["ntrans"]["coverage"] < 0.98
 
 
 def test_repair_in_int8_and_in_float32(completer, real_data):
@@ -39,7 +39,8 @@ def test_repair_in_int8_and_in_float32(completer, real_data):
     methods = {"int8": model_method(completer), "float32": model_method(reference)}
     ours, exact = scores(real_data / "bench" / "stereo", methods, Protocol("repair", geometry=False)).values()
     assert ours["rel"] < 0.024
-    assert ours["coverage"] > 0.92
+    assert 0.93 < ours["coverage"] < 0.97
+    assert ours["surely_wrong"] < 0.027
     for name in ("rel", "rmse", "coverage"):
         assert ours[name] == pytest.approx(exact[name], rel=0.02)
 

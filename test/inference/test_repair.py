@@ -73,6 +73,15 @@ def test_a_thin_thing_is_no_wrong_reading(completer, wall, width, slant):
     assert (np.abs(completer.complete(rgb, depth).depth[thing] - 1.2) < 0.04).mean() > 0.9
 
 
+@pytest.mark.parametrize("level", [0, 190])
+@pytest.mark.parametrize("scale", [1, 4])
+def test_a_cleanly_measured_box_stays_whole_when_the_picture_does_not_show_it(completer, level, scale):
+    depth = np.full((120 * scale, 160 * scale), 3, np.float32)
+    depth[40 * scale : 85 * scale, 95 * scale : 125 * scale] = 1
+    result = completer.complete(np.full((*depth.shape, 3), level, np.uint8), depth)
+    assert result.corrected[depth == 1].mean() < 0.01
+
+
 def test_stray_readings_make_no_trusted_surface(completer, wall, random):
     rgb, depth = wall
     depth[:200] = 0
