@@ -13,6 +13,7 @@ from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.inference.completion import Completion
 from ntrans_ros.products.costmap.footprint import outside
 from ntrans_ros.products.costmap.survey import Survey
+from ntrans_ros.products.nearness import nearest_around
 from ntrans_ros.products.thresholds import SAME_SURFACE, Thresholds
 from ntrans_ros.products.voxels import occupied_voxels, one_per_voxel
 
@@ -135,7 +136,7 @@ class Navigation:
         """
         step = 3 * self._stride
         solid = cv2.erode(self._completion.measured.view(np.uint8), _NEIGHBOURS)[::step, ::step]
-        nearest = cv2.erode(np.where(solid, self._median[::step, ::step], np.float32(1e9)), np.ones((15, 15), np.uint8))
+        nearest = nearest_around(self._median[::step, ::step], solid, (15, 15))
         return cv2.resize(nearest, shape[::-1], interpolation=cv2.INTER_NEAREST)
 
     def _sample(self, stride: int) -> list[Array]:

@@ -1,6 +1,5 @@
 """The readings that stand above the floor."""
 
-import cv2
 import numpy as np
 
 from ntrans_ros.arrays import Array
@@ -10,6 +9,7 @@ from ntrans_ros.products.costmap.floor import Floor
 from ntrans_ros.products.costmap.scraps import find_scraps
 from ntrans_ros.products.costmap.smears import find_smears
 from ntrans_ros.products.costmap.view import View
+from ntrans_ros.products.nearness import nearest_around
 from ntrans_ros.products.thresholds import SAME_SURFACE, Thresholds
 
 
@@ -41,8 +41,7 @@ class Things:
         """
         view = self._view
         window, slack = (13, 0.2) if motion is None else (5, 0.05)
-        distances = np.where(self._chosen, view.distance, np.float32(1e9))
-        nearest = cv2.erode(distances, np.ones((window, window), np.uint8))
+        nearest = nearest_around(view.distance, self._chosen, (window, window))
         offsets = (points if motion is None else motion.apply(points)) - view.eye[:, None]
         return np.asarray(nearest[view.lattice.locate(offsets)] < (1 + SAME_SURFACE) * np.hypot(*offsets[:2]) + slack)
 
