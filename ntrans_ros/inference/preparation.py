@@ -10,6 +10,7 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.errors import NTransError
 from ntrans_ros.geometry.camera import Camera
 from ntrans_ros.geometry.depth import check_plausible, is_measured, resize_depth, to_metres
+from ntrans_ros.geometry.enlargement import enlarge_depth
 from ntrans_ros.geometry.limits import MIN_MEASURED_PIXELS, check_size
 from ntrans_ros.inference.completion import Completion
 from ntrans_ros.inference.engines import Task
@@ -67,6 +68,8 @@ def prepare(rgb: Array, depth: Array, remove: Array | None, options: Options, ar
     evidence, infinite = raw, np.zeros(0, int)
     if readings < answers:
         evidence, infinite = np.where(usable, raw, np.float32(0)), np.flatnonzero(np.isinf(raw))
+    if architecture.repair and np.less(depth.shape, shape).all():
+        evidence = enlarge_depth(cv2.resize(evidence, depth.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT), rgb)
 
     blind = answers < blind_below
     factor = architecture.reduction_factor(*shape, sparse=bool(answers < SPARSE * raw.size))

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.camera import typical_camera
 from ntrans_ros.geometry.depth import in_mid_air
+from ntrans_ros.geometry.enlargement import enlarge_depth
 from ntrans_ros.scenes.sensors.cameras import random_camera
 from ntrans_ros.scenes.sensors.shot import Shot
 from ntrans_ros.training.cutouts import with_cutouts
@@ -90,7 +91,9 @@ def _cleaned(truth: Array) -> Array:
 
 
 def _coarse(shot: Shot, random: Generator) -> Array:
-    """Exact depth at a fraction of the colour's size."""
+    """Exact depth at a fraction of the colour's size, as a completer enlarges it or as a driver repeats it."""
     size, scale = shot.depth.shape[::-1], 1 / pick([2, 3, 4, 4, 4, 5, 7.5], random)
     small = cv2.resize(shot.depth, None, fx=scale, fy=scale, interpolation=cv2.INTER_NEAREST_EXACT)
+    if random.random() < 0.6:
+        return enlarge_depth(small, shot.rgb)
     return cv2.resize(small, size, interpolation=cv2.INTER_NEAREST_EXACT)
