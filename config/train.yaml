@@ -9,7 +9,7 @@ plain_share: 0.5
 removal_share: 0.15
 colour_only_share: 0.03
 generated_scenes: 600
-losses: {rmse: 1.5}
+losses: {rmse: 1.5, slope: 4, uncertainty: 0.006}
 validation_samples: 60
 checkpoint_minutes: 8
 threads: 1

@@ -15,6 +15,7 @@ _SURELY_AN_EDGE = (0.1, 0.16)  # of the depth, across three cells
 _DENSE = 0.2  # the share of a frame that is measured
 _COLOUR_NOISE = 0.01  # a variance of normalised colour
 _NOISE = 0.012  # of the depth; a reading that differs by much more is kept or dropped whole
+_GRAIN = 0.002  # of the depth; even a kept reading moves this far towards the surface, or it would roughen the normals
 
 
 class Settled(NamedTuple):
@@ -60,7 +61,8 @@ def settle(log_depth: Tensor, rules: Rules, cells: Cells, pixels: Pixels) -> Set
     keep = by_distance + rules.keep_at_edge * undecided.detach()
     decisive = size * (1 / _NOISE / near.detach())
     kept = functional.hardsigmoid(keep * (1 + decisive * decisive)) * pixels.known
-    depth = surface + kept * change
+    grain = _GRAIN * near.detach()
+    depth = surface + kept * (change - torch.maximum(torch.minimum(change, grain), -grain))
 
     filled_error = rules.filled_error * depth.detach() + jump.detach() * undecided
     error = filled_error + kept.detach() * (rules.kept_error * depth.detach() - filled_error)

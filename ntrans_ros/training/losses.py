@@ -17,7 +17,9 @@ _ALPHA = 0.75
 _GAMMA = 2
 _TEXTURE = 0.02  # a morphological gradient of log depth below this is slope or noise, not an edge
 _FINE = 0.002  # of the depth
+_HIGHEST_STAKES = 0.45  # in log depth; a choice across a larger jump teaches no more
 _LEAST_HOLES = 0.35  # of a frame
+_TOO_FAR = 1.25  # a choice that is too far erases an obstacle, so it costs this much more than one that is too near
 
 
 @dataclass
@@ -38,6 +40,11 @@ class LossWeights:
 def frame_means(values: Tensor, weight: Tensor) -> Tensor:
     """Each frame's weighted mean."""
     return (values * weight).sum(dim=(1, 2, 3)) / weight.sum(dim=(1, 2, 3)).clamp_min(1)
+
+
+def relative_error(log_ratio: Tensor) -> Tensor:
+    """REL from the log of depth over truth. Past 170% it grows as the log, so that outliers do not rule a batch."""
+    return log_ratio.clamp_max(1).expm1().abs() + (log_ratio - 1).clamp_min(0)
 
 
 def ordinal_focal_loss(logits: Tensor, target: Tensor) -> Tensor:
@@ -134,9 +141,13 @@ def _pixel_losses(prediction: Prediction, sample: Sample, rmse_weight: Tensor, s
     holes = (known * (1 - pixels.known)).mean(dim=(1, 2, 3), keepdim=True)
     weight = known / holes.clamp_min(_LEAST_HOLES)
 
+    def cost(depth: Tensor) -> Tensor:
+        return relative_error(torch.log(depth / truth)) * torch.where(depth > truth, _TOO_FAR, 1)
+
     def choice(logit: Tensor, first: Tensor, second: Tensor) -> Tensor:
         """Cross-entropy for taking the second, weighted by what hangs on it."""
-        gain = (torch.log(first / truth).abs() - torch.log(second / truth).abs()).detach().clamp(-0.5, 0.5)
+        excess = (torch.log(first / second).abs() / _HIGHEST_STAKES).clamp_min(1)
+        gain = ((cost(first) - cost(second)) / excess).detach()
         return gain.abs() * functional.softplus(-gain.sign() * logit)
 
     reading = torch.where(pixels.depth > 0, pixels.depth, settled.surface)
@@ -149,7 +160,7 @@ def _pixel_losses(prediction: Prediction, sample: Sample, rmse_weight: Tensor, s
     log_error = torch.log(settled.error / settled.depth.detach())
     evenly = known * (1 + 2 * (1 - pixels.known))
     return {
-        "depth": (error.abs() * weight).mean() + (rmse_weight * rmse).mean(),
+        "depth": (relative_error(error) * weight).mean() + (rmse_weight * rmse).mean(),
         "fine": (sharpness * concave).mean(),
         "choices": (choices * weight).mean(),
         "uncertainty": laplace_loss(log_error, error, evenly) + 8 * coverage_loss(log_error, error, evenly),

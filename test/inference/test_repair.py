@@ -62,6 +62,13 @@ def test_noise_is_smoothed_and_an_edge_is_not(completer, wall, random):
     assert (error > 0.03).sum() < 50
 
 
+def test_fine_grain_does_not_roughen_a_wall(completer, wall, random):
+    rgb, truth = wall
+    grainy = truth * (1 + 0.001 * random.standard_normal(truth.shape, np.float32))
+    before, after = (np.abs(np.diff(depth - truth)).mean() for depth in (grainy, completer.complete(rgb, grainy).depth))
+    assert after < 0.2 * before
+
+
 @pytest.mark.parametrize("width", [3, 5])
 @pytest.mark.parametrize("slant", [0, 0.3, 5])
 def test_a_thin_thing_is_no_wrong_reading(completer, wall, width, slant):
@@ -97,7 +104,7 @@ def test_coarse_depth_of_rendered_rooms_is_enlarged_better_than_by_repeating_it(
         result = completer.complete(shot.rgb, shot.depth[2::4, 2::4])
         ours, repeated = (np.abs(depth / shot.depth - 1).mean() for depth in (result.depth, result.raw))
         ratios.append(ours / repeated)
-    assert np.mean(ratios) < 0.75
+    assert np.mean(ratios) < 0.6
 
 
 def test_few_pixels_hang_in_mid_air_and_none_of_those_is_trusted(completer, photo):

@@ -10,6 +10,7 @@ from ntrans_ros.training.losses import (
     laplace_loss,
     morphological_edges,
     ordinal_focal_loss,
+    relative_error,
     slope_loss,
 )
 
@@ -43,6 +44,11 @@ def test_depth_loss_by_hand():
     # One of two pixels is hidden; it is 2 m away and predicted at 3 m.
     loss = depth_loss(row(3, 9).log(), row(2, 1).log(), row(1, 0), 0.5)
     assert loss.item() == pytest.approx(math.log(1.5) + 0.5 * 1 / 2)
+
+
+def test_the_relative_error_is_rel_until_it_is_very_large():
+    errors = relative_error(row(0.5, 1, 2, math.e**3).log())
+    assert errors.flatten().tolist() == pytest.approx([0.5, 0, 1, math.e + 1])
 
 
 def test_laplace_loss_by_hand_and_it_leaves_the_depth_alone():
