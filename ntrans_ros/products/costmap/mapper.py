@@ -123,8 +123,8 @@ class Mapper:
         grid, robot = self._grid, odometry or IDENTITY
         cells = grid.cells(robot.apply(things.points))
         kept = outside(thresholds.footprint, things.points)
+        count = np.bincount(cells)[cells]
         if not view.sparse:
-            count = np.bincount(cells)[cells]
             area = count * np.square(STEP * things.distances)
             kept &= (count * _PIXELS_PER_SAMPLE >= thresholds.min_voxel_pixels) & (area >= thresholds.min_voxel_area)
         cells, points = cells[kept], things.points.compress(kept, axis=1)
@@ -136,7 +136,8 @@ class Mapper:
                 motion = self._odometry.inverse().after(robot) if self._odometry else None
                 small = small[self._things.saw(points.take(small, axis=1), motion)]
             gains[small] = _GAIN * span * np.clip(total[small] / _ENOUGH, _DOUBTED, 1)
-            mostly_dubious = np.bincount(cells, np.where(things.dubious[kept], 1, -1))[cells[small]] > 0
+            dubious = things.dubious | (things.shadowed & (count <= _ENOUGH))
+            mostly_dubious = np.bincount(cells, np.where(dubious[kept], 1, -1))[cells[small]] > 0
             gains[small[mostly_dubious]] = _SLOW_GAIN * span
         # Speckle above a remembered thing must not become its witness, or both would be cleared.
         confirmed = gains > _SEEN_ONCE

@@ -7,7 +7,7 @@ from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.products.costmap.bumps import find_bumps
 from ntrans_ros.products.costmap.floor import Floor
 from ntrans_ros.products.costmap.scraps import find_scraps
-from ntrans_ros.products.costmap.smears import find_smears
+from ntrans_ros.products.costmap.smears import find_shadowed, find_smears
 from ntrans_ros.products.costmap.view import View
 from ntrans_ros.products.nearness import nearest_around
 from ntrans_ros.products.thresholds import SAME_SURFACE, Thresholds
@@ -29,7 +29,10 @@ class Things:
         """3xN, in the robot's frame."""
         self.dubious = np.zeros(len(samples), bool)
         """Which of them may well be a stereo camera's false matches."""
+        self.shadowed = np.zeros(len(samples), bool)
+        """Which of them may be so too, if they are few."""
         if not view.sparse:
+            self.shadowed = find_shadowed(view, chosen).take(samples)
             self.dubious = (find_scraps(view, floor, chosen) | find_smears(view, floor, chosen)).take(samples)
 
     def saw(self, points: Array, motion: Pose | None) -> Array:

@@ -214,6 +214,20 @@ def test_only_a_doubted_reading_beside_and_behind_a_thing_must_last_longer(new_r
     assert robot.costs(*place).max() == 100
 
 
+@pytest.mark.parametrize(("rows", "shadow", "frames"), [(2, True, 9), (2, False, 3), (12, True, 2)])
+def test_only_a_speck_on_the_rim_of_a_shadow_must_last_longer(new_robot, rows, shadow, frames):
+    robot = new_robot(pitch=0)
+    raw = robot.depth(BOX)
+    raw[72 : 72 + rows, 50:52] = 2.2
+    repaired, place = raw.copy(), ((2.1, 2.3), (0.4, 0.56))
+    if shadow:
+        raw[68:100, 52:66] = 0
+    robot.see(raw, frames=frames - 1, repaired=repaired)
+    assert robot.costs(*place).max() < 100
+    robot.see(raw, frames=1, repaired=repaired)
+    assert robot.costs(*place).max() == 100
+
+
 def test_a_ledge_is_lethal_and_stays_so_when_only_the_lower_floor_is_in_view(new_robot):
     robot = new_robot(height=0.8, pitch=25)
     robot.room[0] = (-30, -30, -1, 30, 30, -0.17)
