@@ -7,7 +7,7 @@ from ntrans_ros.model.cells import from_planes, normalise_colour, split, summari
 from ntrans_ros.model.filling import fill_holes
 from ntrans_ros.model.layers import is_positive
 from ntrans_ros.model.network import NTransNet
-from ntrans_ros.model.settling import settle
+from ntrans_ros.model.settling import settle, with_tails
 
 
 class FrameModel(nn.Module):
@@ -35,7 +35,7 @@ class FrameModel(nn.Module):
         else:
             completed, error = settle(prediction.log_depth, prediction.rules, cells, pixels)[:2]
             floor = (noise[0] + noise[1] * (completed * completed)) * pixels.known
-            sigma = torch.maximum(self.network.sigma_per_error * error, floor)
+            sigma = torch.maximum(self.network.sigma_per_error * with_tails(error, completed), floor)
         height, width = depth.shape[2:]
         completed, sigma = (from_planes(planes, factor)[:, :, :height, :width] for planes in (completed, sigma))
         of_cells = to_pixels(prediction.measurements.indeterminacy, factor, height, width)

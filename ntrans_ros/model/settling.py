@@ -15,6 +15,8 @@ _SURELY_AN_EDGE = (0.1, 0.16)  # of the depth, across three cells
 _DENSE = 0.2  # the share of a frame that is measured
 _COLOUR_NOISE = 0.01  # a variance of normalised colour
 _NOISE = 0.012  # of the depth; a reading that differs by much more is kept or dropped whole
+_DOUBTFUL = 0.033  # an expected error, as a share of the depth
+_TAILS = (0.85, 1.35)  # below and above that; measured on held-back scenes
 _GRAIN = 0.002  # of the depth; even a kept reading moves this far towards the surface, or it would roughen the normals
 
 
@@ -68,6 +70,14 @@ def settle(log_depth: Tensor, rules: Rules, cells: Cells, pixels: Pixels) -> Set
     error = filled_error + kept.detach() * (rules.kept_error * depth.detach() - filled_error)
     error = error + size * torch.sigmoid(rules.keep_margin - keep.detach().abs())
     return Settled(depth, error, surface, near, far, side, keep)
+
+
+def with_tails(error: Tensor, depth: Tensor) -> Tensor:
+    """The expected error, weighted so that one multiple of it covers 95% of the errors among sure and doubtful pixels.
+
+    A doubtful pixel is mostly right and sometimes far off, so its errors reach further beyond their mean.
+    """
+    return error * (error / depth * (1 / _DOUBTFUL)).clamp(*_TAILS)
 
 
 def density(cells: Cells) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from ntrans_ros.model.network import NTransNet
-from ntrans_ros.model.settling import settle
+from ntrans_ros.model.settling import settle, with_tails
 from ntrans_ros.training.colour_only import View, Views
 from ntrans_ros.training.config import TrainingConfig
 from ntrans_ros.training.data import TrainingData, generate_scenes
@@ -87,7 +87,7 @@ def _answer(network: NTransNet, sample: Sample | View, *, holes_only: bool) -> _
     assert prediction.rules is not None
     settled = settle(prediction.log_depth, prediction.rules, sample.cells, sample.pixels)
     scored = (sample.truth > 0) & (sample.pixels.depth == 0) if holes_only else sample.truth > 0
-    return _Answer(settled.depth, settled.error, sample.truth, scored)
+    return _Answer(settled.depth, with_tails(settled.error, settled.depth), sample.truth, scored)
 
 
 def _score(answers: Iterable[_Answer]) -> _Score:

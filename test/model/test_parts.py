@@ -5,6 +5,7 @@ from ntrans_ros.model.attention import GuidedAttention
 from ntrans_ros.model.evidence import coarse_evidence
 from ntrans_ros.model.layers import Weights, pixel_centres, spread_out
 from ntrans_ros.model.quadrants import Quadrants
+from ntrans_ros.model.settling import with_tails
 
 
 def test_attention_bias_by_hand():
@@ -54,3 +55,12 @@ def test_spread_out_is_pixel_shuffle():
 def test_weights_are_a_softmax():
     weights = Weights(torch.tensor([1.0, 3.0]).log().view(1, 2, 1, 1))
     assert weights.mean(torch.tensor([4.0, 8.0]).view(1, 2, 1, 1)).item() == pytest.approx(7)
+
+
+def test_tails_widen_doubtful_pixels_in_any_unit_and_keep_their_order():
+    error = torch.logspace(-3, 0, 50)
+    weighted = with_tails(2 * error, torch.tensor(2.0)) / 2
+    torch.testing.assert_close(weighted, with_tails(error, torch.tensor(1.0)))
+    assert (weighted.diff() > 0).all()
+    assert (weighted < error)[error < 0.02].all()
+    assert (weighted > error)[error > 0.05].all()
