@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.model.layers import box_mean, dilate, erode
+from ntrans_ros.scenes.glass import glazed
 from ntrans_ros.scenes.layout import Finish, Layout
 from ntrans_ros.scenes.rays import Hits, RayCaster
 from ntrans_ros.scenes.rooms import random_layout
@@ -90,6 +91,7 @@ def render(
 
     if (glass := finish == Finish.GLASS).any():
         look_past(glass, layout, _CLEARNESS)
+        colour = glazed(colour, glass, hits, layout)
     for plane in torch.unique(planes[(finish == Finish.MIRROR) & (planes >= 0)]):
         look_past(mirror := planes == plane, _reflected(layout, hits, mirror), _CLEARNESS)
     if layout.floor_gloss and (floor := planes == _FLOOR).any():

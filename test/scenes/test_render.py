@@ -47,6 +47,13 @@ def test_glass_has_depth_but_shows_what_is_behind_it():
     assert dark.rgb[45:55, 45:55].float().mean() < 20 < glass.rgb[45:55, 45:55].float().mean()
 
 
+@pytest.mark.parametrize("shape", [Shape.BOX, Shape.CYLINDER, Shape.BALL])
+def test_glass_shows_its_outline(shape):
+    scene = look_at(shape, Finish.GLASS)
+    row, side = scene.rgb[50].float().mean(dim=1), int(scene.instances[50].argmax())
+    assert (row[side] - row[side - 3]).abs() > 15
+
+
 @pytest.mark.parametrize(("finish", "apparent"), [(Finish.MATT, 2.5), (Finish.GLASS, 5), (Finish.MIRROR, 2.5 + 7.5)])
 def test_light_suggests_the_wall_behind_glass_and_the_wall_behind_the_camera_in_a_mirror(finish, apparent):
     shot = look_at(Shape.BOX, finish).shot()
