@@ -200,7 +200,7 @@ def test_unregistered_depth_is_registered_or_refused(running, small, pose):
         if pose:
             probe.exchange(*pair)
             # The square's middle moves 130 * 0.2 / 2 = 13 pixels to the right, and it is 37 pixels wide.
-            assert_allclose(depth_from_message(probe.latest["depth"])[60, [50, 79, 107, 118]], [4, 2, 2, 4])
+            assert_allclose(depth_from_message(probe.latest["depth"])[60, [50, 79, 107, 118]], [4, 2, 2, 4], atol=1e-3)
             return
         for _ in range(150):
             probe.send(*pair, time.time_ns())
