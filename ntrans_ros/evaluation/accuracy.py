@@ -59,7 +59,8 @@ class Judge:
     def __init__(self, case: Case, protocol: Protocol) -> None:
         self._case, self._protocol, self._known = case, protocol, case.truth > 0
         self._readings = case.readings()
-        self._asked = self._known & {"complete": case.raw == 0, "remove": case.mask}.get(protocol.task, True)
+        hidden = {"complete": case.raw == 0, "remove": case.mask}.get(protocol.task)
+        self._asked = self._known if hidden is None else self._known & hidden
         is_sparse = protocol.task == "complete" and np.mean(is_measured(case.raw)) < _SPARSE
         self._scored = self._known if is_sparse else self._asked
         self.has_something_to_score = protocol.task == "repair" or bool(self._asked.any())

@@ -16,7 +16,7 @@ def nearest_pixel(metres: Array) -> Array:
     if holes.all():
         return metres
     _, labels = cv2.distanceTransformWithLabels(holes, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
-    return np.asarray(metres[holes == 0][labels - 1])
+    return np.asarray(metres[holes == 0][labels.astype(np.intp) - 1])
 
 
 def speckle_and_median(metres: Array) -> Array:

@@ -40,7 +40,7 @@ def is_measured(metres: Array) -> Array:
 def to_uint16(metres: Array, units_per_metre: float = MILLIMETRES) -> Array:
     """Rounded to whole units. What 16 bits cannot hold becomes 0, "no reading", rather than a wrong range."""
     units = np.rint(metres * np.float32(units_per_metre))
-    return np.where((units > 0) & (units < _SATURATED), units, 0).astype(np.uint16)
+    return np.asarray(np.where((units > 0) & (units < _SATURATED), units, 0), np.uint16)
 
 
 def same_proportions(first: tuple[int, ...], second: tuple[int, ...]) -> bool:

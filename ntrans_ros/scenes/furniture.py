@@ -122,7 +122,8 @@ def _plant(width: float, height: float, depth: float, random: Generator) -> Iter
     yield Shape.CYLINDER, (0, -0.8 * height, 0), (stem, 0.8 * height, stem)
     for _ in range(random.integers(1, 12)):
         x, y, z = random.normal([0, -1.5 * height, 0], 0.15).tolist()
-        yield Shape.BALL, (x, y, z), tuple(random.uniform(0.02, 0.15, 3).tolist())
+        wide, high, deep = random.uniform(0.02, 0.15, 3).tolist()
+        yield Shape.BALL, (x, y, z), (wide, high, deep)
 
 
 def _box(width: float, height: float, depth: float, random: Generator) -> Iterator[Part]:

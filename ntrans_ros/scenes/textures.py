@@ -37,7 +37,7 @@ def _pattern(random: Generator) -> Array:
     """Plain, grained, striped, tiled, mottled, or with patches and lettering like posters and labels."""
     kind = random.integers(6)
     base, other = random_colour(random), random_colour(random)
-    grain = cv2.resize(random.standard_normal(2 ** random.integers(1, 8, 2), np.float32), (SIDE, SIDE))
+    grain = cv2.resize(random.standard_normal(tuple(2 ** random.integers(1, 8, 2)), np.float32), (SIDE, SIDE))
     phase = np.arange(SIDE) / 2 ** random.integers(3, 7) % 1
     mix = np.zeros((SIDE, SIDE), np.float32)
     if kind == 1:

@@ -42,4 +42,4 @@ def rates_of_loss(grid: Grid, cells: Array, view: View, floor: Floor, robot: Pos
     else:
         silent &= distance > 1.1 * nearest * view.lattice.spread[sample]
     fading = (silent & (kind == Kind.MEASURED)) | (grid.occupied[cells] < 1)
-    return np.where(gone, _WHEN_GONE, fading * _WHEN_SILENT)
+    return np.asarray(np.where(gone, _WHEN_GONE, fading * _WHEN_SILENT))

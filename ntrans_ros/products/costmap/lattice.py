@@ -64,7 +64,7 @@ class Lattice:
 
     def pixels_with(self, chosen: Array) -> Array:
         """`pixels`, with the chosen ones moved into their nearest samples. Where two meet, the later one stays."""
-        pixels = self.pixels.copy()
+        pixels: Array = self.pixels.copy()
         pixels[self.locate(self._rotation @ self._pixel_rays.take(chosen, axis=1))] = chosen
         return pixels
 

@@ -28,7 +28,7 @@ class Costmap:
         x, y = np.floor((points[:2] - np.array(self.origin)[:, None]) / RESOLUTION).astype(np.intp)
         height, width = self.costs.shape
         inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-        return np.where(inside, self.costs.take(y * width + x, mode="clip"), UNKNOWN)
+        return np.asarray(np.where(inside, self.costs.take(y * width + x, mode="clip"), UNKNOWN))
 
 
 @dataclass(frozen=True)

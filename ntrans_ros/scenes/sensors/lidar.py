@@ -35,7 +35,7 @@ class Lidar:
     @classmethod
     def draw(cls, random: Generator, distance: float) -> "Lidar":
         """Random settings that suit things `distance` metres away."""
-        rings = int(sometimes(0.7, random.choice([8, 16, 16, 32, 32, 64, 64, 128]), random))
+        rings = int(sometimes(0.7, int(random.choice([8, 16, 16, 32, 32, 64, 64, 128])), random))
         above = random.random() < 0.6
         side = 1 if random.random() < (0.85 if above else 0.5) else -1
         return cls(
@@ -76,7 +76,7 @@ class Lidar:
             steps = self.points // self.rings
             across, up = np.meshgrid((np.arange(steps) + random.random()) / steps, np.linspace(0, 1, self.rings))
         else:
-            across, up = random.random((2, self.points))
+            across, up = random.random((2, 1, self.points))
         azimuth, elevation = (
             (2 * across.ravel() - 1) * _HALF_SWEEP,
             (up.ravel() - 0.5) * np.radians(self.vertical_field),

@@ -61,7 +61,7 @@ class Matcher:
         sixteenths = self._create(search, 1 if left.ndim == 2 else 3).compute(left, right)[:, pad:]
         disparity = np.maximum(sixteenths, 0) * np.float32(1 / 16)
         disparity[disparity > np.arange(disparity.shape[1])] = 0  # matched with the padding
-        return cv2.resize(disparity * step, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        return np.asarray(cv2.resize(disparity * step, size, interpolation=cv2.INTER_NEAREST_EXACT))
 
     def _create(self, search: int, channels: int) -> cv2.StereoMatcher:
         matcher: cv2.StereoBM | cv2.StereoSGBM
