@@ -33,7 +33,7 @@ def read_points(path: Path) -> Array:
         raise NTransError(f"{path} is no cloud: a cloud's file ends in {', '.join(readers)}")
     try:
         return coordinates_of(readers[path.suffix.lower()](path))
-    except (OSError, ValueError, LookupError, TypeError, EOFError, struct.error) as error:
+    except Exception as error:  # NumPy parses a header as Python, so a damaged one raises almost anything
         cause = f"its header lacks {error}" if isinstance(error, KeyError) else getattr(error, "strerror", None)
         raise NTransError(f"cannot read {path}: {cause or error}") from error
 

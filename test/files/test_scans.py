@@ -87,6 +87,8 @@ def test_our_own_cloud_is_read_back(saved):
         ("a.ply", b"hello", "header lacks 'end_header'"),
         ("a.npy", npy(np.ones((48, 64))), "not Nx3"),
         ("a.npy", npy(np.array([print], object)), "cannot read"),
+        ("a.npy", FILES["plain.npy"].replace(b"{'", b"{ "), "cannot read"),
+        ("a.npy", FILES["plain.npy"].replace(b">f8", b",f8"), "cannot read"),
         ("a.las", b"", "ends in .pcd"),
     ],
 )
