@@ -14,5 +14,5 @@ validation_samples: 60
 checkpoint_minutes: 8
 threads: 1
 workers: 1
-half_precision: true
+# Add `half_precision: true` on a CPU with AVX-512 BF16. On other CPUs it is many times slower.
 compile: true
