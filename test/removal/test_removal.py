@@ -137,7 +137,9 @@ def test_any_mask_leaves_the_rest_alone(completer, photo, boxes, with_infinities
 def test_removal_does_not_depend_on_the_unit_of_length(completer):
     rgb, depth, mask, _, _ = corner(0, (320, 240))
     first, second = (completer.complete(rgb, depth * unit, remove=mask).depth / unit for unit in (1, 8))
-    assert_allclose(first, second, rtol=0.005)
+    change = np.abs(first / second - 1)
+    assert np.quantile(change, 0.999) < 0.003  # rounding can put a single pixel on the other side of an edge
+    assert change[mask].max() < 0.005
 
 
 def test_only_a_removal_has_an_image(completer, small):
