@@ -31,7 +31,7 @@ setup(
         "opencv-python-headless>=4.5",
         "pillow>=9",
         "safetensors>=0.4",
-        "torch>=2.3,<2.15",
+        "torch>=2.3,<2.17",
         "tqdm>=4.57",
     ],
     extras_require={
