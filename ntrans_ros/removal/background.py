@@ -81,7 +81,7 @@ def restore_background(depth: Array, sigma: Array, measured: Array, hidden: Arra
     sigma[hidden] = network_sigma + weight * (planar_sigma - network_sigma)
 
     all_labels = grown(labels.astype(np.int16), cv2.INTER_NEAREST)
-    all_labels[hidden] = np.where(weight > 0, pixel_labels.astype(np.int16), NO_PLANE)
+    all_labels[hidden] = np.where(weight > 0, pixel_labels, NO_PLANE)
     return Background(window, pixel_rays, planes, all_labels)
 
 

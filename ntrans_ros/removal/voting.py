@@ -45,7 +45,7 @@ def vote(labels: Array, count: int, borders: list[Border], rays: Array, distance
     rims /= np.maximum(rims.sum(axis=1, keepdims=True), 1)
     enclosed, explained = rims @ creases.T > _ENCLOSED, rims @ neighbours.T > _EXPLAINED
 
-    verdict = Verdict(*(np.zeros(labels.shape, kind) for kind in (np.uint8, np.float32, np.uint8, np.uint8)))
+    verdict = Verdict(*(np.zeros(labels.shape, kind) for kind in (np.int16, np.float32, np.uint8, np.uint8)))
     own = hole_of[asked].astype(int), chosen
     verdict.labels[asked], verdict.enclosed[asked], verdict.explained[asked] = chosen, enclosed[own], explained[own]
     verdict.trust[asked] = np.clip((share - _TRUST[0]) / (_TRUST[1] - _TRUST[0]), 0, 1)
