@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from itertools import count
 
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import Dataset
 
 from ntrans_ros.training.cluster import Cluster
 from ntrans_ros.training.colour_only import View, Views
@@ -15,6 +15,7 @@ from ntrans_ros.training.pool import pooled_batches
 from ntrans_ros.training.samples import Samples
 from ntrans_ros.training.simulation import Simulation
 from ntrans_ros.training.targets import Sample
+from ntrans_ros.training.workers import made_by_workers
 
 _SAMPLES_PER_STEP = 1024  # each step owns this many sample numbers, so a later stretch repeats none
 _REAL_PER_RENDERED = 4  # rendered rooms teach faults and edges, but not what real things look like
@@ -34,7 +35,7 @@ def batches(data: TrainingData, config: TrainingConfig, cluster: Cluster, first_
     def in_order(source: Dataset[Sample] | Views, workers: int) -> Iterator[Sample | View]:
         numbers = range(first_number + cluster.rank, sys.maxsize, cluster.size)
         pinned = cluster.device.type == "cuda"
-        return iter(DataLoader(source, config.batch, sampler=numbers, num_workers=workers, pin_memory=pinned))
+        return iter(made_by_workers(source, config.batch, workers, sampler=numbers, pin_memory=pinned))
 
     views = in_order(Views([*data.training, rendered[:_RENDERED_VIEWS]], config.seed), min(config.workers, 2))
     crops: Iterator[Sample | View]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 import torch
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import Dataset
 from tqdm import tqdm
 
 from ntrans_ros.arrays import Array
@@ -23,6 +23,7 @@ from ntrans_ros.geometry.depth import is_measured, resize_depth
 from ntrans_ros.scenes.render import random_scene
 from ntrans_ros.training.scene import Scene, SceneSource
 from ntrans_ros.training.stereo_pairs import SIDES, list_stereo_pairs, read_stereo_pair
+from ntrans_ros.training.workers import made_by_workers
 
 _MEMORY_FOR_FRAMES = 4e9  # bytes; further frames are read from disk each time
 _GENERATED_SIZE = (640, 480)
@@ -77,7 +78,7 @@ def generate_scenes(count: int, first_seed: int, real: Sequence[SceneSource], wo
         _Rooms([scene.rgb for scene in real if isinstance(scene, Scene)]),
         range(first_seed, first_seed + count),
     )
-    loader = DataLoader(rooms, sampler=seeds, num_workers=min(workers, count), collate_fn=itemgetter(0))
+    loader = made_by_workers(rooms, 1, min(workers, count), sampler=seeds, collate_fn=itemgetter(0))
     return list(tqdm(loader, desc="rendering", leave=False, disable=None))
 
 

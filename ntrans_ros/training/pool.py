@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 
 import torch
-from torch.utils.data import DataLoader, IterableDataset, default_collate, get_worker_info
+from torch.utils.data import IterableDataset, default_collate, get_worker_info
 
 from ntrans_ros.training.samples import Samples
 from ntrans_ros.training.targets import Crop, Sample, map_tensors, on_device, to_samples
+from ntrans_ros.training.workers import made_by_workers
 
 _LOAD = 32  # crops that travel together
 _FIRST_LOADS = 8
@@ -36,7 +37,7 @@ def pooled_batches(
 ) -> Iterator[Sample]:
     """Batches drawn from the newest `size` samples, which stay on the device. It never waits for new ones."""
     source = _Loads(samples, first_number, min(size, _LOAD))
-    loads = iter(DataLoader(source, None, num_workers=workers, pin_memory=device.type == "cuda"))
+    loads = iter(made_by_workers(source, None, workers, pin_memory=device.type == "cuda"))
     pool, added, densities = None, 0, torch.empty(size, device=device)
 
     def add(crops: Crop, factor: int) -> None:

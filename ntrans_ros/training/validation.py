@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import Dataset
 
 from ntrans_ros.model.network import NTransNet
 from ntrans_ros.model.settling import settle, with_tails
@@ -16,6 +16,7 @@ from ntrans_ros.training.losses import frame_means
 from ntrans_ros.training.samples import Mix, Samples
 from ntrans_ros.training.simulation import Simulation
 from ntrans_ros.training.targets import Sample, map_tensors, on_device
+from ntrans_ros.training.workers import made_by_workers
 
 _WITHIN_TWO_SIGMA = 0.95
 _BATCH = 10
@@ -48,7 +49,7 @@ class Validation:
 
         def fixed(source: Dataset[Sample] | Views) -> list[Sample | View]:
             numbers = range(config.validation_samples)
-            loader = DataLoader(source, _BATCH, sampler=numbers, num_workers=config.workers)
+            loader = made_by_workers(source, _BATCH, config.workers, sampler=numbers)
             return [map_tensors(torch.clone, batch) for batch in loader]  # out of the workers' shared memory
 
         def samples(crop: tuple[int, int], mix: Mix) -> list[Sample | View]:
