@@ -11,14 +11,12 @@ from ntrans_ros.scenes.course.episode import Check, Episode, Moment, Part, Rig
 from ntrans_ros.scenes.layout import Finish, Shape
 
 _WITHIN = 0.15  # metres from its true place at which a thing must be marked
-_TRAVEL_STEP = 0.25  # metres between the frames of an approach, which saves rendering
 
 
 def _approach(rig: Rig, start: float, stop: float, parts: tuple[Part, ...]) -> list[Moment]:
-    """Drive from one x to another, with a frame every few decimetres and at the camera's rate for the last 0.2 s."""
+    """Drive from one x to another, with a frame at the very end."""
     end = (stop - start) / rig.speed
-    times = [*np.arange(0, end - 0.25, _TRAVEL_STEP / rig.speed).tolist(), *rig.times(end - 0.2, 0.2)]
-    return [Moment(seconds, start + rig.speed * seconds, parts) for seconds in times]
+    return [Moment(end - left, stop - rig.speed * left, parts) for left in reversed(rig.times(0, end))]
 
 
 def _at_end(moments: list[Moment]) -> tuple[float, float]:
@@ -68,6 +66,20 @@ def chair_leg(rig: Rig, random: Generator) -> Episode:
     """One leg, from 2 to 4 cm thick."""
     thickness = random.uniform(0.02, 0.04)
     return _measured(rig, random, np.array([thickness, thickness, 0.45]), Shape.CYLINDER)
+
+
+def beside_a_post(rig: Rig, random: Generator) -> Episode:
+    """A chair leg or a small box stands just beside and behind a post, where a stereo camera makes false matches."""
+    x, side = rig.distance_to_watch(random), random.choice([-1, 1])
+    size = random.uniform([0.1, 0.1, 0.4], [0.2, 0.3, 1.5])
+    post = _standing(max(x - random.uniform(0.4, 0.9), 0.55), -side * size[1] / 2, size)
+    if random.random() < 0.6:
+        size, shape = np.array([thickness := random.uniform(0.02, 0.04), thickness, 0.45]), Shape.CYLINDER
+    else:
+        size, shape = np.full(3, random.uniform(0.08, 0.15)), Shape.BOX
+    thing = _standing(x, side * (size[1] / 2 + random.uniform(0.1, 0.25)), size, shape=shape)
+    moments = [Moment(seconds, rig.speed * seconds, (post, thing)) for seconds in rig.times(0, 0.2)]
+    return Episode(rig, moments, [_marked(_at_end(moments), thing)], x + random.uniform(1, 4))
 
 
 def lidar_pole(rig: Rig, random: Generator) -> Episode:
@@ -239,6 +251,7 @@ def speckle(rig: Rig, random: Generator) -> Episode:
 SCENES: dict[str, Callable[[Rig, Generator], Episode]] = {
     "box from 8 cm up": small_box,
     "chair leg": chair_leg,
+    "thing beside a post": beside_a_post,
     "pole, by lidar": lidar_pole,
     "black thing before a wall": black_before_wall,
     "black thing on the floor": black_on_floor,
