@@ -20,6 +20,7 @@ _SHARES = np.linspace(0.1, 1, 60, dtype=np.float32)[:, None]  # of the way to th
 _BELOW_CEILING = np.array(0.1)  # the slope of the highest ray along which a background is looked for
 _WIDEST_SHADOW = 0.15  # metres at the thing that casts it, which is the sensor's baseline
 _WIDEST_MARGIN = 36  # columns at the side of the image that a sensor may never measure
+_NARROWEST_DOOR = 0.6  # metres
 _FOOT_ERROR = 0.25  # metres; from low and far, a foot is placed worse than this
 
 
@@ -56,9 +57,14 @@ def read_holes(view: View, floor: Floor) -> Holes:
     row = np.maximum(row, under + 1)
     thing = _hides_background(view, floor, foot, (over, columns), row, spans.sides(row, columns))
     thing &= ~view.open_air[row, columns]
+    foot_error = 2 * STEP * foot**2 / floor.clearance
+    if thing.any():
+        middle = (under + 1 + row) // 2  # higher up, a patchy far wall can pass for a background
+        sides = spans.sides(middle, columns)
+        thing &= ~(stands & _is_doorway(view, floor, foot, columns, middle, sides, np.minimum(foot_error, _FOOT_ERROR)))
 
     on_flank = hole[lower - 1, columns - 1] | hole[lower - 1, columns + 1]  # a ragged side is no foot
-    placed = thing & stands & ~on_flank & (foot < floor.reach) & (2 * STEP * foot**2 / floor.clearance < _FOOT_ERROR)
+    placed = thing & stands & ~on_flank & (foot < floor.reach) & (foot_error < _FOOT_ERROR)
     footless = thing & ~lattice.inside[under, columns]
     along = _SHARES * np.minimum(foot[footless], floor.reach)
     somewhere = floor.places(np.tile(columns[footless], len(along)), along.ravel())
@@ -81,24 +87,11 @@ def _hides_background(
         row: One high up in each.
         sides: The columns where the hole ends in that row, to either side.
     """
-
-    def look(rows: Array, columns: Array) -> tuple[Array, Array, Array]:
-        """Along lines of samples: whether the first reading is raised, its distance, and the least distance.
-
-        A hole's rim has stray readings, so those that the repair rejects are skipped. The rim may also be a few
-        samples too wide, so only what is clearly higher than a wall's foot is raised.
-        """
-        samples = rows.clip(0, len(view.z) - 1) * view.z.shape[1] + columns.clip(0, view.z.shape[1] - 1)
-        distances = np.where(view.weight.take(samples) > 0, view.distance.take(samples), np.nan)
-        first = np.argmax(np.isfinite(distances), axis=0), np.arange(len(foot))
-        raised = floor.height.take(samples[first]) > 0.05 + 3 * STEP * distances[first]
-        return raised, distances[first], np.fmin.reduce(distances, axis=0)
-
-    raised, top_distance, _ = look(top[0] + _BEYOND // 4, top[1])
+    raised, top_distance, _ = _look(view, floor, top[0] + _BEYOND // 4, top[1])
     above, ends_on_floor = raised & (top_distance > foot + _BEHIND), np.isfinite(top_distance) & ~raised
     behind, joins_top, caster = [], np.zeros_like(above), foot
     for side in (sides[0] - _BEYOND, sides[1] + _BEYOND):
-        raised, distance, nearest = look(row, side)
+        raised, distance, nearest = _look(view, floor, row, side)
         # A door's jambs and a corridor's walls are far only at the hole's edge, and come nearer beside it.
         behind.append(raised & (nearest > foot + _BEHIND) & (nearest > 0.8 * distance))
         joins_top |= behind[-1] & above & (top_distance < 1.5 * distance)
@@ -106,6 +99,32 @@ def _hides_background(
     # What casts a shadow is beside it, so a narrow hole needs the background on both sides.
     wide = (sides[1] - sides[0] - 2) * STEP * caster > _WIDEST_SHADOW
     return np.asarray((behind[0] & behind[1] & ~ends_on_floor) | (joins_top & wide))
+
+
+def _is_doorway(
+    view: View, floor: Floor, foot: Array, columns: Array, row: Array, sides: tuple[Array, Array], error: Array
+) -> Array:
+    """Whether each run's foot, give or take its `error`, lies on the line between two jambs at the ends of its row."""
+    (left_raised, _, left), (right_raised, _, right) = (
+        _look(view, floor, row, side) for side in (sides[0] - _BEYOND, sides[1] + _BEYOND)
+    )
+    to_left, to_right = STEP * (columns - sides[0]), STEP * (sides[1] - columns)
+    threshold = left * right * np.sin(to_left + to_right) / (left * np.sin(to_left) + right * np.sin(to_right))
+    wide = (to_left + to_right) * foot > _NARROWEST_DOOR
+    return np.asarray(left_raised & right_raised & wide & (np.abs(threshold - foot) < _BEHIND + error))
+
+
+def _look(view: View, floor: Floor, rows: Array, columns: Array) -> tuple[Array, Array, Array]:
+    """Along lines of samples: whether the first reading is raised, its distance, and the least distance.
+
+    A hole's rim has stray readings, so those that the repair rejects are skipped. The rim may also be a few
+    samples too wide, so only what is clearly higher than a wall's foot is raised.
+    """
+    samples = rows.clip(0, len(view.z) - 1) * view.z.shape[1] + columns.clip(0, view.z.shape[1] - 1)
+    distances = np.where(view.weight.take(samples) > 0, view.distance.take(samples), np.nan)
+    first = np.argmax(np.isfinite(distances), axis=0), np.arange(samples.shape[1])
+    raised = floor.height.take(samples[first]) > 0.05 + 3 * STEP * distances[first]
+    return raised, distances[first], np.fmin.reduce(distances, axis=0)
 
 
 class _Spans:

@@ -91,8 +91,8 @@ class Mapper:
                 # A thing that was measured before it came too near must outlast the guess at where it is now.
                 noted = (grid.occupied[cells] < 1) | (kind != Kind.TOO_NEAR)
                 grid.note(kind, cells[noted], points[:, noted], view.eye, robot)
-        self._weigh(things, gain, view, thresholds, span, odometry)
-        self._gather(gain, view, floor, span, odometry)
+        dubious = self._weigh(things, gain, view, thresholds, span, odometry)
+        self._gather(gain, dubious, view, floor, span, odometry)
         grid.note_floor(*floor.sweep(holes.hidden, self._cover.nearest, *grid.offsets(view.eye, robot)), span, odometry)
         self._seconds, self._odometry, self._things = seconds, odometry, things
 
@@ -118,42 +118,49 @@ class Mapper:
 
     def _weigh(
         self, things: Things, gain: Array, view: View, thresholds: Thresholds, span: float, odometry: Pose | None
-    ) -> None:
-        """Set the gain of the cells that hold readings. Speckle is small, and never twice in the same place."""
+    ) -> Array:
+        """Set the gain of the cells that hold readings, and return which cells may hold only false matches.
+
+        Speckle is small, and never twice in the same place.
+        """
         grid, robot = self._grid, odometry or IDENTITY
         cells = grid.cells(robot.apply(things.points))
         kept = outside(thresholds.footprint, things.points)
-        count = np.bincount(cells)[cells]
+        count, dubious = np.bincount(cells)[cells], things.dubious(cells)
         if not view.sparse:
             area = count * np.square(STEP * things.distances)
             kept &= (count * _PIXELS_PER_SAMPLE >= thresholds.min_voxel_pixels) & (area >= thresholds.min_voxel_area)
         cells, points = cells[kept], things.points.compress(kept, axis=1)
         total = np.bincount(cells, things.weights[kept])[cells]
-        gains = np.where(total < _UNMISTAKABLE, _SEEN_ONCE, 1)
+        gains, slow = np.where(total < _UNMISTAKABLE, _SEEN_ONCE, 1), np.zeros(gain.shape, bool)
         if self._things is not None:
             small = np.flatnonzero(total < _UNMISTAKABLE)
             if not view.sparse:  # a lidar's beams need not come back to a place, but they give no speckle either
                 motion = self._odometry.inverse().after(robot) if self._odometry else None
                 small = small[self._things.saw(points.take(small, axis=1), motion)]
             gains[small] = _GAIN * span * np.clip(total[small] / _ENOUGH, _DOUBTED, 1)
-            dubious = things.dubious | (things.shadowed & (count <= _ENOUGH))
-            mostly_dubious = np.bincount(cells, np.where(dubious[kept], 1, -1))[cells[small]] > 0
-            gains[small[mostly_dubious]] = _SLOW_GAIN * span
+            slow[cells[small]] = np.bincount(cells, np.where(dubious[kept], 1, -1))[cells[small]] > 0
+            gains[slow[cells]] = _SLOW_GAIN * span
         # Speckle above a remembered thing must not become its witness, or both would be cleared.
         confirmed = gains > _SEEN_ONCE
         noted = confirmed | (grid.occupied[cells] < 1)
         grid.note(Kind.MEASURED, cells[noted], points.compress(noted, axis=1), view.eye, robot)
         gain[cells] = np.maximum(gain[cells], _SEEN_ONCE)
         gain[cells[confirmed]] = gains[confirmed]
+        return slow
 
-    def _gather(self, gain: Array, view: View, floor: Floor, span: float, odometry: Pose | None) -> None:
+    def _gather(
+        self, gain: Array, dubious: Array, view: View, floor: Floor, span: float, odometry: Pose | None
+    ) -> None:
         """Add to the evidence of the marked cells, and take from that of the others."""
         grid = self._grid
         marked, others = np.flatnonzero(gain > 0), np.flatnonzero((grid.occupied > 0) & (gain == 0))
         # Noise moves a thing to the next cell, and motion that is not known moves it further.
         window = np.ones((3, 3) if odometry else (7, 7), np.uint8)
         nearby = cv2.dilate(grid.occupied.reshape(grid.shape), window).take(marked)
-        before = np.maximum(grid.occupied[marked], np.minimum(nearby, 0.75 if odometry else 0.99))
+        # False matches wander from cell to cell, so they must last in one.
+        most = np.where(dubious[marked], _GLIMPSE, 0.75) if odometry else 0.99
+        before = np.maximum(grid.occupied[marked], np.minimum(nearby, most))
         grid.occupied[marked] = np.clip(before + gain[marked], _GLIMPSE, _MOST_EVIDENCE)
         if odometry:
             loss = span * rates_of_loss(grid, others, view, floor, odometry, self._cover.nearest)

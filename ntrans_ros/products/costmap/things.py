@@ -7,10 +7,14 @@ from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.products.costmap.bumps import find_bumps
 from ntrans_ros.products.costmap.floor import Floor
 from ntrans_ros.products.costmap.scraps import find_scraps
-from ntrans_ros.products.costmap.smears import find_shadowed, find_smears
+from ntrans_ros.products.costmap.smears import find_fringe
 from ntrans_ros.products.costmap.view import View
 from ntrans_ros.products.nearness import nearest_around
 from ntrans_ros.products.thresholds import SAME_SURFACE, Thresholds
+
+_DOUBTED = 0.3  # a weight
+_SPECK, _UPRIGHT = 4, 10  # samples in a cell
+_FOOT, _KNEE = 0.15, 0.25  # metres above the floor
 
 
 class Things:
@@ -27,13 +31,20 @@ class Things:
         self.distances, self.weights = view.distance.take(samples), view.weight.take(samples)
         self.points = view.places(samples % chosen.shape[1], self.distances, view.z.take(samples))
         """3xN, in the robot's frame."""
-        self.dubious = np.zeros(len(samples), bool)
-        """Which of them may well be a stereo camera's false matches."""
-        self.shadowed = np.zeros(len(samples), bool)
-        """Which of them may be so too, if they are few."""
+        self._scraps = self._fringe = np.zeros(len(samples), bool)
         if not view.sparse:
-            self.shadowed = find_shadowed(view, chosen).take(samples)
-            self.dubious = (find_scraps(view, floor, chosen) | find_smears(view, floor, chosen)).take(samples)
+            self._scraps = find_scraps(view, floor, chosen).take(samples)
+            self._fringe = find_fringe(view, chosen).take(samples)
+        self._faint = (self.weights < _DOUBTED) | floor.on.take(samples)
+        self._heights = floor.height.take(samples)
+
+    def dubious(self, cells: Array) -> Array:
+        """Which points may well be a stereo camera's false matches, given the cell that each lies in."""
+        count, low, high = (
+            np.bincount(cells, counted)[cells] for counted in (None, self._heights < _FOOT, self._heights > _KNEE)
+        )
+        stands = (count >= _UPRIGHT) & (low > 0) & (high > 0)
+        return np.asarray(self._scraps | (self._fringe & ((count <= _SPECK) | (self._faint & ~stands))))
 
     def saw(self, points: Array, motion: Pose | None) -> Array:
         """Whether this frame had something as near in the direction of each of a later frame's points.

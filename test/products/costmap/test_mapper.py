@@ -168,6 +168,22 @@ def test_dark_floor_in_a_deep_doorway_or_a_long_corridor_is_no_thing(new_robot, 
     assert robot.costs((1.2, 3), (-0.4, 0.4)).max() == 60
 
 
+@pytest.mark.parametrize("far_wall", ["out of range", "patchy"])
+def test_dark_floor_between_a_doors_jambs_is_no_thing_from_close_by(new_robot, far_wall):
+    robot = new_robot(height=0.4, wall=4 if far_wall == "patchy" else 25)
+    walls = (0.9, -9, 0, 1.02, -0.5, 2.4), (0.9, 0.5, 0, 1.02, 9, 2.4)
+    raw = robot.depth(*walls, black=[(0.9, -9, 0, 25, 9, 0.005)])
+    raw[(raw > 3) & (np.arange(160) % 30 < 15) & (np.arange(120)[:, None] > 22)] = 0
+    robot.see(raw, frames=6)
+    assert robot.costs((0.7, 3), (-0.3, 0.3)).max() == 60
+
+
+def test_a_black_thing_as_wide_as_a_door_is_still_a_thing(new_robot):
+    robot = new_robot(wall=2.1)
+    robot.look(black=[(1.5, -0.5, 0, 1.9, 0.5, 0.8)])
+    assert robot.costs(AT_THE_FRONT).max() == 100
+
+
 def test_a_black_thing_whose_foot_is_below_the_view_is_suspected_all_the_way(new_robot):
     robot = new_robot(height=1.2, pitch=0)
     robot.look(black=[(1.5, -0.2, 0, 1.7, 0.2, 1.3)])
@@ -200,9 +216,11 @@ def test_only_a_scrap_next_to_a_reflection_must_last_longer_to_be_lethal(new_rob
 
 @pytest.mark.parametrize(
     ("column", "depth", "believed", "frames"),
-    [(62, 2.2, False, 9), (62, 2.2, True, 2), (62, 1.1, False, 3), (30, 2.2, False, 3)],
+    [(65, 2.2, False, 9), (65, 2.2, True, 2), (65, 1.1, False, 3), (61, 2.2, False, 3), (30, 2.2, False, 3)],
 )
-def test_only_a_doubted_reading_beside_and_behind_a_thing_must_last_longer(new_robot, column, depth, believed, frames):
+def test_only_a_doubted_reading_between_a_thing_and_its_background_must_last_longer(
+    new_robot, column, depth, believed, frames
+):
     robot = new_robot(pitch=0)
     repaired = robot.depth(BOX)
     raw = repaired.copy()
@@ -212,6 +230,23 @@ def test_only_a_doubted_reading_beside_and_behind_a_thing_must_last_longer(new_r
     assert robot.costs(*place).max() < 100
     robot.see(raw, frames=1, repaired=raw if believed else repaired)
     assert robot.costs(*place).max() == 100
+
+
+def test_a_doubted_leg_that_peeps_out_behind_a_post_marks_at_once(new_robot):
+    robot, post = new_robot(), (1.2, -0.2, 0, 1.3, 0, 1)
+    raw = robot.depth(post, (1.8, -0.01, 0, 1.84, 0.04, 0.45))
+    robot.see(raw, frames=3, repaired=robot.depth(post))
+    assert robot.costs((1.7, 1.9)).max() == 100
+
+
+def test_a_smear_that_wanders_from_cell_to_cell_is_never_lethal(new_robot):
+    robot = new_robot(pitch=0)
+    repaired = robot.depth(BOX)
+    for depth in (2.23, 2.28, 2.33, 2.38):
+        raw = repaired.copy()
+        raw[72:82, 65:67] = depth
+        robot.see(raw, frames=5, repaired=repaired)
+        assert 0 < robot.costs((2.1, 2.5), (0.1, 0.4)).max() < 100
 
 
 @pytest.mark.parametrize(("rows", "shadow", "frames"), [(2, True, 9), (2, False, 3), (12, True, 2)])
