@@ -1,4 +1,4 @@
-"""False matches beside a reflection in the floor, where a stereo matcher's window spans both."""
+"""False matches on a shiny floor, where a stereo matcher's window spans the floor and a reflection in it."""
 
 import cv2
 import numpy as np
@@ -10,18 +10,20 @@ from ntrans_ros.products.costmap.view import View
 
 _WINDOW = np.ones((11, 11), np.uint8)  # samples; a wider one also catches faint 8 cm cubes
 _FEWEST_REFLECTED = 20  # samples below the floor; fewer are strays
-_LARGEST = 0.003  # square metres; half of an 8 cm cube's face
+_TINY, _SMALL = 0.0015, 0.003  # square metres; a quarter and a half of an 8 cm cube's face
 _HIGHEST = 0.25  # metres
 
 
-def find_scraps(view: View, floor: Floor, chosen: Array) -> Array:
-    """Which of the chosen samples are low, rejected by the repair, and in a small patch next to a reflection."""
-    scraps, reflected = np.zeros_like(chosen), floor.below & view.measured
-    samples = np.flatnonzero(chosen & (view.weight == 0) & (floor.height < _HIGHEST))
-    if len(samples) and np.count_nonzero(reflected) >= _FEWEST_REFLECTED:
-        patches: Array = cv2.connectedComponents(chosen.view(np.uint8))[1]
-        own, every = patches.take(samples), patches[chosen]
-        small = np.bincount(every)[own] * np.square(STEP * view.distance.take(samples)) < _LARGEST
-        touching = np.bincount(every, cv2.dilate(reflected.view(np.uint8), _WINDOW)[chosen])[own] > 0
-        scraps.put(samples[small & touching], True)
-    return scraps
+def find_scraps(view: View, floor: Floor, chosen: Array, faint: Array) -> Array:
+    """For each chosen sample, whether it is a scrap. `faint` says which of them are doubted, or only bumps.
+
+    In a view with reflections, any tiny, faint patch is one. Next to a reflection, so is a small, low, rejected one.
+    """
+    reflected, samples = floor.below & view.measured, np.flatnonzero(chosen)
+    if not faint.any() or np.count_nonzero(reflected) < _FEWEST_REFLECTED:
+        return np.zeros_like(faint)
+    patches = np.take(cv2.connectedComponents(chosen.view(np.uint8))[1], samples)
+    area = np.bincount(patches)[patches] * np.square(STEP * view.distance.take(samples))
+    touching = np.bincount(patches, cv2.dilate(reflected.view(np.uint8), _WINDOW).take(samples))[patches] > 0
+    low_and_rejected = (view.weight.take(samples) == 0) & (floor.height.take(samples) < _HIGHEST)
+    return np.asarray((faint & (area < _TINY)) | (touching & low_and_rejected & (area < _SMALL)))

@@ -31,12 +31,12 @@ class Things:
         self.distances, self.weights = view.distance.take(samples), view.weight.take(samples)
         self.points = view.places(samples % chosen.shape[1], self.distances, view.z.take(samples))
         """3xN, in the robot's frame."""
-        self._scraps = self._fringe = np.zeros(len(samples), bool)
-        if not view.sparse:
-            self._scraps = find_scraps(view, floor, chosen).take(samples)
-            self._fringe = find_fringe(view, chosen).take(samples)
         self._faint = (self.weights < _DOUBTED) | floor.on.take(samples)
         self._heights = floor.height.take(samples)
+        self._scraps = self._fringe = np.zeros(len(samples), bool)
+        if not view.sparse:
+            self._scraps = find_scraps(view, floor, chosen, self._faint)
+            self._fringe = find_fringe(view, chosen).take(samples)
 
     def dubious(self, cells: Array) -> Array:
         """Which points may well be a stereo camera's false matches, given the cell that each lies in."""

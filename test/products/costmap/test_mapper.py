@@ -202,12 +202,15 @@ def test_the_shadow_beside_a_post_is_no_thing(new_robot):
     assert robot.costs((1.8, 3.3), (-1, 1)).max() < 100
 
 
-@pytest.mark.parametrize(("reflection", "width", "frames"), [(70, 4, 9), (20, 4, 3), (70, 14, 3)])
-def test_only_a_scrap_next_to_a_reflection_must_last_longer_to_be_lethal(new_robot, reflection, width, frames):
+@pytest.mark.parametrize(
+    ("reflection", "width", "frames"), [(70, 8, 9), (20, 8, 3), (20, 4, 9), (None, 4, 3), (70, 14, 3)]
+)
+def test_only_a_scrap_on_a_shiny_floor_must_last_longer_to_be_lethal(new_robot, reflection, width, frames):
     robot, heights = new_robot(), np.zeros((120, 160))
     heights[80:83, 80 : 80 + width] = 0.08
     raw = with_floor_raised(robot, heights)
-    raw[76:88, reflection : reflection + 9] = 3.6
+    if reflection:
+        raw[76:88, reflection : reflection + 9] = 3.6
     robot.see(raw, frames=frames - 1, repaired=robot.depth())
     assert robot.costs((0, 3), (-1, 1)).max() < 100
     robot.see(raw, frames=1, repaired=robot.depth())
