@@ -109,7 +109,7 @@ def _is_doorway(
         _look(view, floor, row, side) for side in (sides[0] - _BEYOND, sides[1] + _BEYOND)
     )
     to_left, to_right = STEP * (columns - sides[0]), STEP * (sides[1] - columns)
-    threshold = left * right * np.sin(to_left + to_right) / (left * np.sin(to_left) + right * np.sin(to_right))
+    threshold = np.sin(to_left + to_right) / (np.sin(to_left) / right + np.sin(to_right) / left)
     wide = (to_left + to_right) * foot > _NARROWEST_DOOR
     return np.asarray(left_raised & right_raised & wide & (np.abs(threshold - foot) < _BEHIND + error))
 

@@ -35,7 +35,7 @@ class Things:
         self._heights = floor.height.take(samples)
         self._scraps = self._fringe = np.zeros(len(samples), bool)
         if not view.sparse:
-            self._scraps = find_scraps(view, floor, chosen, self._faint)
+            self._scraps = find_scraps(view, floor, chosen)
             self._fringe = find_fringe(view, chosen).take(samples)
 
     def dubious(self, cells: Array) -> Array:

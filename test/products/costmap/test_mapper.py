@@ -203,17 +203,21 @@ def test_the_shadow_beside_a_post_is_no_thing(new_robot):
 
 
 @pytest.mark.parametrize(
-    ("reflection", "width", "frames"), [(70, 8, 9), (20, 8, 3), (20, 4, 9), (None, 4, 3), (70, 14, 3)]
+    ("reflection", "width", "repaired_share", "frames"),
+    [(20, 14, 0, 9), (20, 14, 0.5, 3), (70, 8, 0.5, 9), (20, 8, 0.5, 3), (None, 8, 0, 3), (20, 45, 0, 3)],
 )
-def test_only_a_scrap_on_a_shiny_floor_must_last_longer_to_be_lethal(new_robot, reflection, width, frames):
+def test_only_a_scrap_on_a_shiny_floor_must_last_longer_to_be_lethal(
+    new_robot, reflection, width, repaired_share, frames
+):
     robot, heights = new_robot(), np.zeros((120, 160))
     heights[80:83, 80 : 80 + width] = 0.08
     raw = with_floor_raised(robot, heights)
     if reflection:
         raw[76:88, reflection : reflection + 9] = 3.6
-    robot.see(raw, frames=frames - 1, repaired=robot.depth())
+    repaired = with_floor_raised(robot, repaired_share * heights)
+    robot.see(raw, frames=frames - 1, repaired=repaired)
     assert robot.costs((0, 3), (-1, 1)).max() < 100
-    robot.see(raw, frames=1, repaired=robot.depth())
+    robot.see(raw, frames=1, repaired=repaired)
     assert robot.costs((1, 1.3)).max() == 100
 
 
