@@ -46,8 +46,8 @@ def read_holes(view: View, floor: Floor) -> Holes:
     lower = np.maximum(under - 1, 0)
     base = np.where(floor.on[under, columns], under, lower)  # a hole's rim is often unsure
     stands = floor.on[base, columns] & ~floor.above[under, columns]
-    foot = np.minimum(floor.meeting[under + 1, columns], 1e3)
-    foot[stands] *= (view.distance[base, columns] / floor.meeting[base, columns])[stands]
+    stretch = np.where(stands, view.distance[base, columns] / floor.meeting[base, columns], 1)
+    foot = np.minimum(floor.meeting[under + 1, columns] * stretch, 1e3)
 
     # The top of the image is curved on the lattice, so a run is judged no higher than the view reaches beside it.
     top_beside = cv2.erode(lattice.tops[None].astype(np.float32), np.ones((1, 41), np.uint8))[0, columns].astype(
