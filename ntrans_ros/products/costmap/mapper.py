@@ -126,7 +126,8 @@ class Mapper:
         grid, robot = self._grid, odometry or IDENTITY
         cells = grid.cells(robot.apply(things.points))
         kept = outside(thresholds.footprint, things.points)
-        count, dubious = np.bincount(cells)[cells], things.dubious(cells)
+        count = np.bincount(cells)[cells]
+        dubious = things.dubious(cells, count)
         if not view.sparse:
             area = count * np.square(STEP * things.distances)
             kept &= (count * _PIXELS_PER_SAMPLE >= thresholds.min_voxel_pixels) & (area >= thresholds.min_voxel_area)

@@ -38,11 +38,10 @@ class Things:
             self._scraps = find_scraps(view, floor, chosen)
             self._fringe = find_fringe(view, chosen).take(samples)
 
-    def dubious(self, cells: Array) -> Array:
-        """Which points may well be a stereo camera's false matches, given the cell that each lies in."""
-        count, low, high = (
-            np.bincount(cells, counted)[cells] for counted in (None, self._heights < _FOOT, self._heights > _KNEE)
-        )
+    def dubious(self, cells: Array, count: Array) -> Array:
+        """Which points may well be a stereo camera's false matches, given each one's cell and the points in it."""
+        low = np.bincount(cells, self._heights < _FOOT)[cells]
+        high = np.bincount(cells, self._heights > _KNEE)[cells]
         stands = (count >= _UPRIGHT) & (low > 0) & (high > 0)
         return np.asarray(self._scraps | (self._fringe & ((count <= _SPECK) | (self._faint & ~stands))))
 
