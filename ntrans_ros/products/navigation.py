@@ -12,6 +12,7 @@ from ntrans_ros.geometry.camera import Camera
 from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.inference.completion import Completion
 from ntrans_ros.products.costmap.footprint import outside
+from ntrans_ros.products.costmap.lattice import over_ground
 from ntrans_ros.products.costmap.survey import Survey
 from ntrans_ros.products.nearness import nearest_around
 from ntrans_ros.products.thresholds import SAME_SURFACE, Thresholds
@@ -60,7 +61,7 @@ class Navigation:
             return np.asarray(obstacles.points[:, kept])
         points = survey.mount.apply(obstacles.points)
         judged = (points[2] > thresholds.step_height) & (points[2] < thresholds.max_height)
-        judged &= np.hypot(*(points[:2] - survey.mount.translation[:2, None])) < thresholds.reach
+        judged &= over_ground(points - survey.mount.translation[:, None]) < thresholds.reach
         kept = np.where(judged, survey.is_lethal(points), kept) & outside(thresholds.footprint, points)
         lifted = survey.unmeasured.copy()
         lifted[2] = thresholds.min_height + _LIFT

@@ -6,6 +6,7 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.products.costmap.floor import Floor
 from ntrans_ros.products.costmap.grid import RESOLUTION, Grid, Kind
+from ntrans_ros.products.costmap.lattice import over_ground
 from ntrans_ros.products.costmap.view import View
 from ntrans_ros.products.thresholds import SAME_SURFACE
 
@@ -25,7 +26,7 @@ def rates_of_loss(grid: Grid, cells: Array, view: View, floor: Floor, robot: Pos
         nearest: The least depth that the sensor is known to read.
     """
     offsets = robot.inverse().apply(grid.witness.take(cells, axis=1)) - view.eye[:, None]
-    sample, distance, kind = view.lattice.locate(offsets), np.hypot(*offsets[:2]), grid.kind[cells]
+    sample, distance, kind = view.lattice.locate(offsets), over_ground(offsets), grid.kind[cells]
     measured, reading = view.measured[sample], view.distance[sample]
     on_floor = measured & floor.on[sample]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.pose import Pose
+from ntrans_ros.products.costmap.lattice import over_ground
 
 RESOLUTION = 0.05
 """The side of a cell, in metres."""
@@ -89,7 +90,7 @@ class Grid:
         chosen = np.flatnonzero(first[cells] == np.arange(len(cells)))
         cells, points = cells[chosen], points.take(chosen, axis=1)
         self.kind[cells], self.witness[:, cells] = kind, robot.apply(points)
-        self.marked_from[cells] = np.hypot(*(points[:2] - eye[:2, None]))
+        self.marked_from[cells] = over_ground(points - eye[:, None])
 
     def note_floor(self, seen: Array, doubtful: Array, seconds: float, odometry: Pose | None) -> None:
         """Record the cells whose floor a frame saw, and those where it should have. Only odometry keeps old doubts."""

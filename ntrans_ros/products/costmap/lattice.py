@@ -7,6 +7,7 @@ camera is tilted or rolled, and the work does not grow with the size of the imag
 import math
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from ntrans_ros.arrays import Array
@@ -55,7 +56,7 @@ class Lattice:
 
     def rows(self, slopes: Array) -> Array:
         """The rows of rays with these slopes. Those out of view get an outermost one."""
-        return _nearest(np.arctan(slopes), self._rises)
+        return _nearest(_angle(slopes, np.ones_like(slopes)), self._rises)
 
     def locate(self, offsets: Array) -> tuple[Array, Array]:
         """The rows and columns of 3xN offsets from the camera, along the robot's axes."""
@@ -69,13 +70,17 @@ class Lattice:
         return pixels
 
     def _angles(self, offsets: Array) -> tuple[Array, Array]:
-        x, y, z = offsets
-        return self._turn(x, y), np.arctan2(z, np.sqrt(x * x + y * y))
+        return self._turn(*offsets[:2]), _angle(offsets[2], over_ground(offsets))
 
     def _turn(self, x: Array, y: Array) -> Array:
         """From the optical axis, so that a camera that looks backwards has no seam in its view."""
         cos, sin = math.cos(self._heading), math.sin(self._heading)
-        return np.asarray(np.arctan2(y * cos - x * sin, x * cos + y * sin))
+        return _angle(y * cos - x * sin, x * cos + y * sin)
+
+
+def over_ground(offsets: Array) -> Array:
+    """The horizontal length of 2xN or 3xN offsets. `np.hypot` takes eight times as long."""
+    return np.asarray(np.sqrt(np.square(offsets[0]) + np.square(offsets[1])))
 
 
 def per_column(chosen: Array) -> Array:
@@ -91,6 +96,14 @@ def lattice_for(camera: Camera, shape: tuple[int, ...], rotation: Array) -> Latt
 @lru_cache(maxsize=4)
 def _cached(camera: Camera, shape: tuple[int, ...], rotation: tuple[float, ...]) -> Lattice:
     return Lattice(camera, shape, np.array(rotation, np.float32).reshape(3, 3))
+
+
+def _angle(y: Array, x: Array) -> Array:
+    """`np.arctan2` to within 0.01°. NumPy's own is over ten times slower on a processor without AVX-512."""
+    if not x.size:
+        return x
+    opposite = (np.negative(part, dtype=np.float32).reshape(1, -1) for part in (x, y))  # OpenCV's angles start at 0
+    return np.asarray(cv2.phase(*opposite).reshape(x.shape) - math.pi)
 
 
 def _covering(angles: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.products.costmap.grid import RESOLUTION
+from ntrans_ros.products.costmap.lattice import over_ground
 from ntrans_ros.products.costmap.view import View
 
 UNKNOWN, FREE, SUSPECTED, LETHAL = -1, 0, 60, 100
@@ -57,7 +58,7 @@ class Survey:
         view, offsets = self.view, np.repeat(self.vacated, len(_CLEARED_HEIGHTS), axis=1)
         offsets[2] = np.tile(_CLEARED_HEIGHTS, self.vacated.shape[1])
         offsets -= view.eye[:, None]
-        sample, distance = view.lattice.locate(offsets), np.maximum(np.hypot(*offsets[:2]), RESOLUTION)
+        sample, distance = view.lattice.locate(offsets), np.maximum(over_ground(offsets), RESOLUTION)
         reach = np.fmin(distance + _OVERSHOOT, np.where(view.measured[sample], view.distance[sample], np.inf))
         empty = view.lattice.inside[sample] & ~view.too_near[sample] & (reach > distance)
         return np.asarray(view.eye[:, None] + (offsets * (reach / distance))[:, empty])

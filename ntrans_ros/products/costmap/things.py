@@ -6,6 +6,7 @@ from ntrans_ros.arrays import Array
 from ntrans_ros.geometry.pose import Pose
 from ntrans_ros.products.costmap.bumps import find_bumps
 from ntrans_ros.products.costmap.floor import Floor
+from ntrans_ros.products.costmap.lattice import over_ground
 from ntrans_ros.products.costmap.scraps import find_scraps
 from ntrans_ros.products.costmap.smears import find_fringe
 from ntrans_ros.products.costmap.view import View
@@ -56,7 +57,7 @@ class Things:
         window, slack = (13, 0.2) if motion is None else (5, 0.05)
         nearest = nearest_around(view.distance, self._chosen, (window, window))
         offsets = (points if motion is None else motion.apply(points)) - view.eye[:, None]
-        return np.asarray(nearest[view.lattice.locate(offsets)] < (1 + SAME_SURFACE) * np.hypot(*offsets[:2]) + slack)
+        return np.asarray(nearest[view.lattice.locate(offsets)] < (1 + SAME_SURFACE) * over_ground(offsets) + slack)
 
 
 def _with_neighbour(chosen: Array, depth: Array) -> Array:
