@@ -23,6 +23,7 @@ _NEARER_THAN_EVIDENCE = 0.8  # a filled pixel may mark down to this share of the
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _LARGEST_SPECKLE = 9  # sampled pixels across
 _LIFT = 0.05  # metres above min_height at which a mark with no height of its own is published
+_ABOVE_STEP = 0.02  # metres; a lower mark would be dropped with the floor
 SCAN_BINS = 720
 
 
@@ -63,12 +64,11 @@ class Navigation:
         judged = (points[2] > thresholds.step_height) & (points[2] < thresholds.max_height)
         judged &= over_ground(points - survey.mount.translation[:, None]) < thresholds.reach
         kept = np.where(judged, survey.is_lethal(points), kept) & outside(thresholds.footprint, points)
-        lifted = survey.unmeasured.copy()
-        lifted[2] = thresholds.min_height + _LIFT
         readings = survey.readings.compress(survey.is_lethal(survey.readings), axis=1)
-        points = np.hstack([points.compress(kept, axis=1), readings, lifted])
-        points = survey.mount.inverse().apply(points).astype(np.float32)
-        return one_per_voxel(points, thresholds.voxel_size)
+        to_camera = survey.mount.inverse()
+        seen = to_camera.apply(np.hstack([points.compress(kept, axis=1), readings])).astype(np.float32)
+        mapped = to_camera.apply(_one_per_lethal_cell(survey, thresholds))
+        return np.hstack([one_per_voxel(seen, thresholds.voxel_size), mapped.astype(np.float32)])
 
     def markable(self, stride: int = 1) -> Array:
         """Of every `stride`th pixel: measured and no speckle; or filled, confident, and not between two surfaces."""
@@ -147,6 +147,14 @@ class Navigation:
     def _rays(self, stride: int) -> Array:
         shape = self._finite_depth.shape
         return self._camera.rays(shape).reshape(3, *shape)[:, ::stride, ::stride]
+
+
+def _one_per_lethal_cell(survey: Survey, thresholds: Thresholds) -> Array:
+    """Also for cells out of view: a collision monitor remembers nothing, and rays over a low thing erase its voxel."""
+    points = survey.witnesses.copy()
+    lowest = np.maximum(points[2], thresholds.step_height + _ABOVE_STEP)
+    points[2] = np.where(survey.measured, lowest, thresholds.min_height + _LIFT)
+    return points
 
 
 def scan_ranges(obstacles: Array, camera_pose: Pose, thresholds: Thresholds) -> Array:

@@ -151,6 +151,24 @@ def test_the_cloud_marks_a_black_box_and_a_reading_that_the_repair_erased(new_ro
     assert not ((ends_x > 1.1) & (np.abs(ends_y / ends_x - 0.42) < 0.01) & (0.6 + (ends_z - 0.6) / ends_x < 0.45)).any()
 
 
+@pytest.mark.parametrize("height", [0.08, 0.6])
+@pytest.mark.parametrize("lift", [0, 0.1])
+def test_the_cloud_keeps_a_thing_that_is_out_of_view_until_it_is_seen_gone(new_robot, height, lift):
+    robot, thing = new_robot(lift=lift), (1.5, -0.04, 0, 1.58, 0.04, height)
+
+    def marks_at_the_thing():
+        x, y, z = robot.pose.apply(clouds(robot)[0])
+        return np.count_nonzero((np.hypot(x - 1.5, y) < 0.1) & (z > 0.05))  # config/nav2.yaml drops lower points
+
+    for x, yaw in ((0, 0), (0.9, 0), (1.3, 0), (1.3, 180)):
+        robot.place(x, yaw=yaw)
+        robot.look(thing)
+        assert marks_at_the_thing()
+    robot.place(0)
+    robot.look()
+    assert not marks_at_the_thing()
+
+
 def test_the_cloud_skips_speckle_until_it_persists_even_with_no_pose():
     depth = np.full((480, 640), 3, np.float32)
     depth[200:208, 300:308] = 1

@@ -98,9 +98,9 @@ class Mapper:
 
         costmap = self._costmap(grid.cells(robot.apply(holes.somewhere)), remember=odometry is not None)
         to_robot, lethal = robot.inverse(), np.flatnonzero(grid.occupied >= 1)
-        unmeasured = to_robot.apply(grid.witness[:, lethal[grid.kind[lethal] != Kind.MEASURED]])
+        witnesses, measured = to_robot.apply(grid.witness[:, lethal]), grid.kind[lethal] == Kind.MEASURED
         vacated = to_robot.apply(grid.witness[:, np.flatnonzero((grid.lethal_age > 0) & (grid.lethal_age < _VACATED))])
-        return Survey(costmap, mount, odometry, view, things.points, unmeasured, vacated)
+        return Survey(costmap, mount, odometry, view, things.points, witnesses, measured, vacated)
 
     def _is_lidar(self, completion: Completion) -> bool:
         """A covered camera's false matches are scattered too, so a sensor that has once given surfaces is no lidar."""

@@ -44,8 +44,10 @@ class Survey:
     view: View
     readings: Array
     """This frame's readings above the floor, in whichever cell."""
-    unmeasured: Array
-    """One point for each lethal cell that has no readings: a black thing, a drop, or something too near."""
+    witnesses: Array
+    """The lowest point of each lethal cell, in view or not."""
+    measured: Array
+    """Which of those were readings. The others stand for a black thing, a drop, or something too near."""
     vacated: Array
     """One point for each cell that was lethal a moment ago."""
 
