@@ -24,6 +24,7 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _LARGEST_SPECKLE = 9  # sampled pixels across
 _LIFT = 0.05  # metres above min_height at which a mark with no height of its own is published
 _ABOVE_STEP = 0.02  # metres; a lower mark would be dropped with the floor
+_CLOSE_BY = 1.0  # metres from the robot
 SCAN_BINS = 720
 
 
@@ -150,11 +151,17 @@ class Navigation:
 
 
 def _one_per_lethal_cell(survey: Survey, thresholds: Thresholds) -> Array:
-    """Also for cells out of view: a collision monitor remembers nothing, and rays over a low thing erase its voxel."""
-    points = survey.witnesses.copy()
+    """Also for cells out of view: a collision monitor remembers nothing, and rays over a low thing erase its voxel.
+
+    Readings that are far off to the side are left out. The thing may have gone, and once Nav2 has cleared its costmap,
+    the robot can turn to look.
+    """
+    points, view = survey.witnesses.copy(), survey.view
+    columns = view.lattice.columns(*(points[:2] - view.eye[:2, None]))
+    ahead = (columns >= 0) & (columns < view.z.shape[1])
     lowest = np.maximum(points[2], thresholds.step_height + _ABOVE_STEP)
     points[2] = np.where(survey.measured, lowest, thresholds.min_height + _LIFT)
-    return points
+    return points.compress(ahead | (over_ground(points) < _CLOSE_BY) | ~survey.measured, axis=1)
 
 
 def scan_ranges(obstacles: Array, camera_pose: Pose, thresholds: Thresholds) -> Array:

@@ -153,17 +153,17 @@ def test_the_cloud_marks_a_black_box_and_a_reading_that_the_repair_erased(new_ro
 
 @pytest.mark.parametrize("height", [0.08, 0.6])
 @pytest.mark.parametrize("lift", [0, 0.1])
-def test_the_cloud_keeps_a_thing_that_is_out_of_view_until_it_is_seen_gone(new_robot, height, lift):
-    robot, thing = new_robot(lift=lift), (1.5, -0.04, 0, 1.58, 0.04, height)
+def test_the_cloud_keeps_an_unseen_thing_that_is_ahead_or_close_by(new_robot, height, lift):
+    robot, thing = new_robot(height=1.2, pitch=20, lift=lift), (1.5, -0.04, 0, 1.58, 0.04, height)
 
     def marks_at_the_thing():
         x, y, z = robot.pose.apply(clouds(robot)[0])
         return np.count_nonzero((np.hypot(x - 1.5, y) < 0.1) & (z > 0.05))  # config/nav2.yaml drops lower points
 
-    for x, yaw in ((0, 0), (0.9, 0), (1.3, 0), (1.3, 180)):
+    for x, yaw, kept in ((0, 0, True), (0.45, 0, True), (1.3, 0, True), (1.3, 180, True), (0, 90, False)):
         robot.place(x, yaw=yaw)
         robot.look(thing)
-        assert marks_at_the_thing()
+        assert bool(marks_at_the_thing()) == kept
     robot.place(0)
     robot.look()
     assert not marks_at_the_thing()
