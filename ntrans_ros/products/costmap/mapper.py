@@ -17,6 +17,7 @@ from ntrans_ros.products.costmap.forgetting import rates_of_loss
 from ntrans_ros.products.costmap.grid import Grid, Kind
 from ntrans_ros.products.costmap.holes import read_holes
 from ntrans_ros.products.costmap.lattice import STEP
+from ntrans_ros.products.costmap.overhangs import find_unsupported
 from ntrans_ros.products.costmap.survey import LETHAL, SUSPECTED, UNKNOWN, Costmap, Survey
 from ntrans_ros.products.costmap.things import Things
 from ntrans_ros.products.costmap.view import View
@@ -93,14 +94,16 @@ class Mapper:
                 grid.note(kind, cells[noted], points[:, noted], view.eye, robot)
         dubious = self._weigh(things, gain, view, thresholds, span, odometry)
         self._gather(gain, dubious, view, floor, span, odometry)
+        vacated = np.flatnonzero((grid.lethal_age > 0) & (grid.lethal_age < _VACATED))
+        grid.occupied[find_unsupported(grid, vacated, view, robot)] = 0
         grid.note_floor(*floor.sweep(holes.hidden, self._cover.nearest, *grid.offsets(view.eye, robot)), span, odometry)
         self._seconds, self._odometry, self._things = seconds, odometry, things
 
         costmap = self._costmap(grid.cells(robot.apply(holes.somewhere)), remember=odometry is not None)
         to_robot, lethal = robot.inverse(), np.flatnonzero(grid.occupied >= 1)
         witnesses, measured = to_robot.apply(grid.witness[:, lethal]), grid.kind[lethal] == Kind.MEASURED
-        vacated = to_robot.apply(grid.witness[:, np.flatnonzero((grid.lethal_age > 0) & (grid.lethal_age < _VACATED))])
-        return Survey(costmap, mount, odometry, view, things.points, witnesses, measured, vacated)
+        gone = to_robot.apply(grid.witness[:, vacated])
+        return Survey(costmap, mount, odometry, view, things.points, witnesses, measured, gone)
 
     def _is_lidar(self, completion: Completion) -> bool:
         """A covered camera's false matches are scattered too, so a sensor that has once given surfaces is no lidar."""

@@ -101,6 +101,30 @@ def test_the_floor_under_a_table_does_not_clear_its_top(new_robot):
     assert robot.costs(AT_THE_FRONT).max() == 100
 
 
+LEGS = (2.5, -0.17, 0, 2.62, -0.05, 0.85), (2.5, 0.05, 0, 2.62, 0.17, 0.85)
+BODY = (2.4, -0.25, 0.85, 2.7, 0.25, 1.7)
+
+
+@pytest.mark.parametrize(("after", "cost"), [((), 0), (LEGS, 100), (LEGS[:1], 100)])
+def test_a_body_that_is_now_above_the_view_goes_with_its_legs(new_robot, after, cost):
+    robot = new_robot(height=0.4, pitch=10)
+    robot.look(*LEGS, BODY)
+    robot.place(1.4)
+    robot.look(*LEGS, BODY)
+    robot.look(*after, frames=5)
+    assert robot.costs((2.3, 2.45)).max() == cost
+
+
+def test_a_table_top_above_the_view_stays_when_someone_leaves_from_beside_it(new_robot):
+    robot = new_robot(height=0.4, pitch=10)
+    table = (2.3, -0.6, 0.85, 2.9, 0.6, 0.9), (2.3, -0.6, 0, 2.35, -0.55, 0.85), (2.3, 0.55, 0, 2.35, 0.6, 0.85)
+    robot.look(*LEGS, *table)
+    robot.place(1.4)
+    robot.look(*LEGS, *table)
+    robot.look(*table, frames=5)
+    assert (robot.costs((2.31, 2.33), (-0.5, 0.5)) == 100).all()
+
+
 def test_a_reading_that_the_repair_erases_still_marks(new_robot):
     robot = new_robot()
     robot.see(robot.depth((1.5, -0.02, 0, 1.54, 0.02, 0.45)), repaired=robot.depth())
