@@ -102,8 +102,9 @@ def _angle(y: Array, x: Array) -> Array:
     """`np.arctan2` to within 0.01°. NumPy's own is over ten times slower on a processor without AVX-512."""
     if not x.size:
         return x
-    opposite = (np.negative(part, dtype=np.float32).reshape(1, -1) for part in (x, y))  # OpenCV's angles start at 0
-    return np.asarray(cv2.phase(*opposite).reshape(x.shape) - math.pi)
+    # OpenCV's angles run from 0 to 2π, so it gets the opposite direction.
+    x_back, y_back = (np.negative(part, dtype=np.float32).reshape(1, -1) for part in (x, y))
+    return np.asarray(cv2.phase(x_back, y_back).reshape(x.shape) - math.pi)
 
 
 def _covering(angles: Array) -> Array:

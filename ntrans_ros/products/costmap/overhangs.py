@@ -31,8 +31,8 @@ def find_unsupported(grid: Grid, vacated: Array, view: View, robot: Pose) -> Arr
     low = to_robot.apply(grid.witness.take(vacated, axis=1))[2] < _FOOT
     feet = vacated[low & (grid.kind[vacated] != Kind.TOO_NEAR)]
     if len(feet) < _FEWEST:
-        return feet[:0]
-    left = np.zeros(grid.shape, np.uint8)
+        return np.zeros(0, np.intp)
+    left: Array = np.zeros(grid.shape, np.uint8)
     left.put(feet, 1)
     is_lethal = (grid.occupied >= 1).reshape(grid.shape)
     lethal = np.flatnonzero(is_lethal)
@@ -41,6 +41,6 @@ def find_unsupported(grid: Grid, vacated: Array, view: View, robot: Pose) -> Arr
     loose &= cv2.boxFilter(left, -1, _AROUND, normalize=False).take(lethal) >= _FEWEST
     loose &= ~view.lattice.inside[view.lattice.locate(points - view.eye[:, None])]
     if not loose.any():
-        return feet[:0]
-    patches = np.take(cv2.connectedComponents(cv2.dilate(is_lethal.view(np.uint8), _GAP))[1], lethal)
+        return np.zeros(0, np.intp)
+    patches: Array = np.take(cv2.connectedComponents(cv2.dilate(is_lethal.view(np.uint8), _GAP))[1], lethal)
     return np.asarray(lethal[np.bincount(patches, ~loose)[patches] == 0])
