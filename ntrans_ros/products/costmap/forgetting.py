@@ -25,7 +25,7 @@ def rates_of_loss(grid: Grid, cells: Array, view: View, floor: Floor, robot: Pos
         robot: The robot's frame in the grid's.
         nearest: The least depth that the sensor is known to read.
     """
-    offsets = robot.inverse().apply(grid.witness.take(cells, axis=1)) - view.eye[:, None]
+    offsets = grid.witnesses(cells, robot) - view.eye[:, None]
     sample, distance, kind = view.lattice.locate(offsets), over_ground(offsets), grid.kind[cells]
     measured, reading = view.measured[sample], view.distance[sample]
     on_floor = measured & floor.on[sample]

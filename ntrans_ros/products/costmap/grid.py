@@ -83,6 +83,10 @@ class Grid:
         (a, b), (c, d) = robot.rotation[:2, :2].tolist()
         return a * x + c * y[:, None], b * x + d * y[:, None]
 
+    def witnesses(self, cells: Array, robot: Pose) -> Array:
+        """3xN: those of these cells, in the robot's frame."""
+        return robot.inverse().apply(self.witness.take(cells, axis=1))
+
     def note(self, kind: Kind, cells: Array, points: Array, eye: Array, robot: Pose) -> None:
         """Make the first point in each cell its witness. The points and the camera's `eye` are in the robot's frame."""
         first = np.empty(_SIDE**2, np.intp)

@@ -100,9 +100,9 @@ class Mapper:
         self._seconds, self._odometry, self._things = seconds, odometry, things
 
         costmap = self._costmap(grid.cells(robot.apply(holes.somewhere)), remember=odometry is not None)
-        to_robot, lethal = robot.inverse(), np.flatnonzero(grid.occupied >= 1)
-        witnesses, measured = to_robot.apply(grid.witness[:, lethal]), grid.kind[lethal] == Kind.MEASURED
-        gone = to_robot.apply(grid.witness[:, vacated])
+        lethal = np.flatnonzero(grid.occupied >= 1)
+        witnesses, measured = grid.witnesses(lethal, robot), grid.kind[lethal] == Kind.MEASURED
+        gone = grid.witnesses(vacated, robot)
         return Survey(costmap, mount, odometry, view, things.points, witnesses, measured, gone)
 
     def _is_lidar(self, completion: Completion) -> bool:

@@ -27,8 +27,7 @@ def find_unsupported(grid: Grid, vacated: Array, view: View, robot: Pose) -> Arr
         view: This frame.
         robot: The robot's frame in the grid's.
     """
-    to_robot = robot.inverse()
-    low = to_robot.apply(grid.witness.take(vacated, axis=1))[2] < _FOOT
+    low = grid.witnesses(vacated, robot)[2] < _FOOT
     feet = vacated[low & (grid.kind[vacated] != Kind.TOO_NEAR)]
     if len(feet) < _FEWEST:
         return np.zeros(0, np.intp)
@@ -36,7 +35,7 @@ def find_unsupported(grid: Grid, vacated: Array, view: View, robot: Pose) -> Arr
     left.put(feet, 1)
     is_lethal = (grid.occupied >= 1).reshape(grid.shape)
     lethal = np.flatnonzero(is_lethal)
-    points = to_robot.apply(grid.witness.take(lethal, axis=1))
+    points = grid.witnesses(lethal, robot)
     loose = (points[2] > _HIP) & (grid.kind[lethal] == Kind.MEASURED)
     loose &= cv2.boxFilter(left, -1, _AROUND, normalize=False).take(lethal) >= _FEWEST
     loose &= ~view.lattice.inside[view.lattice.locate(points - view.eye[:, None])]
