@@ -1,7 +1,8 @@
 """What the holes in a view mean.
 
 A black box, a black mat and dark stairs all give no depth. Only the box rises in front of what lies behind it. So a
-hole that hides a background is a thing, which stands where the hole meets the floor. Any other hole is only suspected.
+hole that hides a background is a thing, which stands where the hole meets the floor. Any other hole is suspected,
+until `parallax` shows that it stands up.
 """
 
 from typing import NamedTuple
@@ -11,7 +12,8 @@ import numpy as np
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.products.costmap.floor import Floor
-from ntrans_ros.products.costmap.lattice import STEP, Lattice
+from ntrans_ros.products.costmap.lattice import STEP
+from ntrans_ros.products.costmap.spans import Spans
 from ntrans_ros.products.costmap.view import View
 
 _BEHIND = 0.2  # metres from a thing's foot to anything that counts as its background
@@ -19,9 +21,20 @@ _BEYOND = np.array([[0], [2], [4], [8], [12]])  # columns from a hole's edge at 
 _SHARES = np.linspace(0.1, 1, 60, dtype=np.float32)[:, None]  # of the way to the nearest floor in view
 _BELOW_CEILING = np.array(0.1)  # the slope of the highest ray along which a background is looked for
 _WIDEST_SHADOW = 0.15  # metres at the thing that casts it, which is the sensor's baseline
-_WIDEST_MARGIN = 36  # columns at the side of the image that a sensor may never measure
 _NARROWEST_DOOR = 0.6  # metres
 _FOOT_ERROR = 0.25  # metres; from low and far, a foot is placed worse than this
+
+
+class Blots(NamedTuple):
+    """The runs of holes up a column that begin on the floor."""
+
+    columns: Array
+    under: Array
+    over: Array
+    """With `under`, the rows next to each run."""
+    foot: Array
+    """The distance over the ground at which each begins."""
+    foot_error: Array
 
 
 class Holes(NamedTuple):
@@ -33,13 +46,15 @@ class Holes(NamedTuple):
     """Places where a thing may stand whose foot is below the view."""
     hidden: Array
     """The samples of holes and of readings below the floor, without the image's blind margins."""
+    blots: Blots
+    spans: Spans
 
 
 def read_holes(view: View, floor: Floor) -> Holes:
     """Judge each unbroken run of a hole up a column."""
     lattice = view.lattice
     hole = view.hole & lattice.inside
-    spans = _Spans(hole)
+    spans = Spans(hole)
     columns, edges = np.divmod(np.flatnonzero((hole[1:] != hole[:-1]).T), len(hole) - 1)
     columns, under, over = columns[::2], edges[::2], edges[1::2] + 1  # the samples next to each run
 
@@ -64,14 +79,16 @@ def read_holes(view: View, floor: Floor) -> Holes:
         thing &= ~(stands & _is_doorway(view, floor, foot, columns, middle, sides, np.minimum(foot_error, _FOOT_ERROR)))
 
     on_flank = hole[lower - 1, columns - 1] | hole[lower - 1, columns + 1]  # a ragged side is no foot
-    placed = thing & stands & ~on_flank & (foot < floor.reach) & (foot_error < _FOOT_ERROR)
+    has_foot = stands & ~on_flank & (foot < floor.reach) & (foot_error < _FOOT_ERROR)
+    placed = thing & has_foot
+    blots = Blots(*(values[has_foot] for values in (columns, under, over, foot, foot_error)))
     footless = thing & ~lattice.inside[under, columns]
     along = _SHARES * np.minimum(foot[footless], floor.reach)
     somewhere = floor.places(np.tile(columns[footless], len(along)), along.ravel())
 
     # Stray readings break a margin up.
     margin = cv2.dilate(spans.margins(lattice).view(np.uint8), np.ones((11, 5), np.uint8)).view(bool)
-    return Holes(floor.places(columns[placed], foot[placed]), somewhere, (hole | floor.below) & ~margin)
+    return Holes(floor.places(columns[placed], foot[placed]), somewhere, (hole | floor.below) & ~margin, blots, spans)
 
 
 def _hides_background(
@@ -125,26 +142,3 @@ def _look(view: View, floor: Floor, rows: Array, columns: Array) -> tuple[Array,
     first = np.argmax(np.isfinite(distances), axis=0), np.arange(samples.shape[1])
     raised = floor.height.take(samples[first]) > 0.05 + 3 * STEP * distances[first]
     return raised, distances[first], np.fmin.reduce(distances, axis=0)
-
-
-class _Spans:
-    """The unbroken runs along the rows, of holes and of what lies between them in turn."""
-
-    def __init__(self, hole: Array) -> None:
-        flat = hole.ravel()
-        self._shape = hole.shape
-        self._bounds = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1, [hole.size]])
-        self._rows, self._left = np.divmod(self._bounds[:-1] - 1, hole.shape[1])
-        self._right = self._bounds[1:] % hole.shape[1]
-
-    def sides(self, rows: Array, columns: Array) -> tuple[Array, Array]:
-        """For these samples of holes, the nearest columns to either side that are no hole."""
-        spans = np.searchsorted(self._bounds, rows * self._shape[1] + columns, side="right") - 1
-        return self._left[spans], self._right[spans]
-
-    def margins(self, lattice: Lattice) -> Array:
-        """The samples of narrow holes at the sides of the image."""
-        margin = (self._left < lattice.firsts[self._rows] + 4) | (self._right > lattice.lasts[self._rows] - 4)
-        margin &= self._right - self._left < _WIDEST_MARGIN
-        margin[::2] = False  # the lattice's rim is no hole, so the even runs are none
-        return np.repeat(margin, np.diff(self._bounds)).reshape(self._shape)

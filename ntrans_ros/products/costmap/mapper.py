@@ -18,6 +18,7 @@ from ntrans_ros.products.costmap.grid import Grid, Kind
 from ntrans_ros.products.costmap.holes import read_holes
 from ntrans_ros.products.costmap.lattice import STEP
 from ntrans_ros.products.costmap.overhangs import find_unsupported
+from ntrans_ros.products.costmap.parallax import Parallax
 from ntrans_ros.products.costmap.survey import LETHAL, SUSPECTED, UNKNOWN, Costmap, Survey
 from ntrans_ros.products.costmap.things import Things
 from ntrans_ros.products.costmap.view import View
@@ -45,7 +46,7 @@ class Mapper:
         self._start()
 
     def _start(self) -> None:
-        self._grid, self._floors, self._cover = Grid(), FloorTracker(), Cover()
+        self._grid, self._floors, self._cover, self._parallax = Grid(), FloorTracker(), Cover(), Parallax()
         self._seconds = -np.inf
         self._odometry: Pose | None = None
         self._things: Things | None = None
@@ -82,6 +83,8 @@ class Mapper:
         things, holes = Things(view, floor, thresholds), read_holes(view, floor)
         covered = self._cover.update(view, floor, self._saw_nearest_floor(view, floor, robot), thresholds.footprint)
         no_floor = np.hstack([holes.feet, find_edges(view, floor)])
+        if odometry:
+            no_floor = np.hstack([no_floor, self._parallax.find_feet(holes, view, floor, odometry)])
 
         gain = np.zeros_like(grid.occupied)
         for kind, points in ((Kind.TOO_NEAR, covered), (Kind.NO_FLOOR, no_floor)):

@@ -11,6 +11,7 @@ from ntrans_ros.scenes.course.episode import Check, Episode, Moment, Part, Rig
 from ntrans_ros.scenes.layout import Finish, Shape
 
 _WITHIN = 0.15  # metres from its true place at which a thing must be marked
+_RUN_UP = 1.5  # metres
 
 
 def _approach(rig: Rig, start: float, stop: float, parts: tuple[Part, ...]) -> list[Moment]:
@@ -118,6 +119,19 @@ def black_on_floor(rig: Rig, random: Generator) -> Episode:
     thing = thing._replace(z=(0, random.uniform(0.1, 0.35)))
     moments = _approach(rig, -2, -1, (thing,))
     return Episode(rig, moments, [_marked(_at_end(moments), thing, (50, 100))], 12)
+
+
+def low_black_box(rig: Rig, random: Generator) -> Episode:
+    """It is well below the camera, so it hides only floor. The robot drives up to it from afar."""
+    size = random.uniform([0.2, 0.2, 0.12], [0.4, 0.5, max(min(0.35, 0.6 * rig.height), 0.12)])
+    thing, stop = _standing(0, random.uniform(-0.2, 0.2), size, Finish.DARK), _last_sight(rig)
+    moments = _approach(rig, -stop - _RUN_UP, -stop, (thing,))
+    return Episode(rig, moments, [_marked(_at_end(moments), thing), _open_floor(-5, -0.45)], 12)
+
+
+def _last_sight(rig: Rig) -> float:
+    """The distance at which the floor leaves the view, or at which a robot must at last turn aside."""
+    return max(rig.floor_in_view()[0], 0.7)
 
 
 def _drop(rig: Rig, random: Generator, finish: Finish, costs: tuple[int, int]) -> Episode:
@@ -255,6 +269,7 @@ SCENES: dict[str, Callable[[Rig, Generator], Episode]] = {
     "pole, by lidar": lidar_pole,
     "black thing before a wall": black_before_wall,
     "black thing on the floor": black_on_floor,
+    "low black box, from afar": low_black_box,
     "stairs down or a ledge": stairs,
     "dark stairs": dark_stairs,
     "too near to measure": too_near,
