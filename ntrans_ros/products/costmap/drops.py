@@ -2,6 +2,9 @@
 
 A shiny floor also gives readings below the floor: those of its reflections. But they come in patches, and they lie
 underneath floor that is seen further on, where no real thing could be seen.
+
+Dark stairs give no readings, but the wall beyond them reaches below the floor. The edge may then be anywhere in the
+hole before that wall, so it is marked where the floor was last seen.
 """
 
 import cv2
@@ -38,8 +41,7 @@ def find_edges(view: View, floor: Floor) -> Array:
     last = (rows * (on & (rows < first) & (floor.height[:, columns] > -0.03))).max(axis=0)
     edge = distance[last, each] * meeting[last + 1, each] / meeting[last, each]
     hidden_by_thing = (floor.above[:, columns] & (rows > last) & (rows < first)).any(axis=0)
-    dark_between = per_column(view.hole[:, columns] & (rows > last) & (rows < first)) > 6
-    found = (last > 0) & ~impossible & ~hidden_by_thing & ~dark_between
+    found = (last > 0) & ~impossible & ~hidden_by_thing
     found &= (edge < floor.reach) & (STEP * edge**2 / floor.clearance < _EDGE_ERROR)
 
     widths = np.zeros(view.z.shape[1], np.float32)

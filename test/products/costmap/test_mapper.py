@@ -304,6 +304,15 @@ def test_a_ledge_is_lethal_and_stays_so_when_only_the_lower_floor_is_in_view(new
         assert robot.costs((2.1, 2.5)).min() >= 50
 
 
+@pytest.mark.parametrize(("drop", "cost"), [(0.5, 100), (0, 60)])
+def test_dark_floor_is_lethal_only_if_the_wall_beyond_it_reaches_lower(new_robot, drop, cost):
+    robot = new_robot(height=1, pitch=25)
+    robot.room[0] = (-30, -30, -1, 1.5, 30, 0)
+    robot.look(black=[(1.5, -30, -1, 30, 30, -drop)], frames=6)
+    assert robot.costs(AT_THE_FRONT).max() == cost
+    assert robot.costs(BEFORE_IT).max() == 0
+
+
 def test_a_reflection_in_the_floor_is_no_drop(new_robot):
     robot = new_robot()
     raw = robot.depth()
