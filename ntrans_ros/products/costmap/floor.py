@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from ntrans_ros.arrays import Array
-from ntrans_ros.products.costmap.grid import RESOLUTION
+from ntrans_ros.geometry.pose import Pose
+from ntrans_ros.products.costmap.grid import RESOLUTION, Grid
 from ntrans_ros.products.costmap.lattice import STEP
 from ntrans_ros.products.costmap.view import View
 from ntrans_ros.products.thresholds import Thresholds
@@ -44,14 +45,14 @@ class Floor:
         """3xN points on the floor, in the robot's frame."""
         return self._view.places(columns, distance, self.z(columns, distance))
 
-    def sweep(self, hidden: Array, nearest: float, x: Array, y: Array) -> tuple[Array, Array]:
-        """The flat indices of the places whose floor is seen, and of those where it should be seen and is not.
+    def sweep(self, hidden: Array, nearest: float, grid: Grid, robot: Pose) -> tuple[Array, Array]:
+        """The cells whose floor is seen, and those where it should be seen and is not.
 
         Args:
             hidden: The samples that show no floor and no thing.
             nearest: The least depth that the sensor is known to read.
-            x: A map of places, as offsets from the camera along the robot's x.
-            y: The same along its y.
+            grid: The cells.
+            robot: The robot's frame in the grid's.
         """
         view, lattice, columns = self._view, self._view.lattice, np.arange(len(self._tilts))
         # Far floor has fewer samples than cells, so each ring of cells looks up the sample just beyond it.
@@ -63,6 +64,7 @@ class Floor:
             view.distance.take(samples) > 0.97 * rings - RESOLUTION
         )
         doubtful = hidden.take(samples) & (rings > 1.2 * nearest * lattice.spread.take(samples))
+        cells, x, y = grid.around(view.places(columns, np.array(self.reach), 0), view.eye, robot)
         ring, column = cv2.magnitude(x, y) * (1 / RESOLUTION) - 0.5, lattice.columns(x, y)
         states = cv2.remap(seen.view(np.uint8) + 2 * doubtful.view(np.uint8), column, ring, cv2.INTER_NEAREST)
-        return np.flatnonzero(states == 1), np.flatnonzero(states > 1)
+        return cells[states == 1], cells[states > 1]

@@ -14,6 +14,7 @@ _TRIPLES = np.random.default_rng(0).random((3, 48))  # each picks three samples,
 _JUDGES = 300  # samples that score the planes
 _FEWEST = 30  # samples that make a plane
 _ON_PLANE = 0.02  # metres
+_STILL_FITS = 0.9  # with this share of the samples on the last plane, no other is tried
 _MOST_TILT = math.tan(math.radians(10))
 _HEIGHTS = (-0.4, 0.05)  # a robot's base frame may be at its axle, well above the floor
 _CREEP = 0.005  # metres a second at which the floor's usual height follows what is seen
@@ -43,7 +44,9 @@ class FloorTracker:
 
     def _fit(self, terms: Array, z: Array, seconds: float) -> None:
         """Take the plane that most samples lie on. One at the usual height is preferred."""
-        planes = np.vstack([self._plane, _planes_through_triples(np.vstack([terms[:2], z]))])
+        planes = self._plane[None]
+        if np.count_nonzero(np.abs(self._plane @ terms - z) < _ON_PLANE) < _STILL_FITS * len(z):
+            planes = np.vstack([planes, _planes_through_triples(np.vstack([terms[:2], z]))])
         fits = np.maximum(1 - np.square((planes @ terms - z) / _ON_PLANE), 0)
         familiar = 1 + 3 * np.exp(-np.square((planes[:, 2] - (self._usual_z or 0)) / 0.05))
         scores = fits.sum(axis=1) * familiar * (np.count_nonzero(fits, axis=1) >= _FEWEST)

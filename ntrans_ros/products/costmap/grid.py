@@ -76,12 +76,14 @@ class Grid:
         )
         return np.asarray(y * _SIDE + x)
 
-    def offsets(self, eye: Array, robot: Pose) -> tuple[Array, Array]:
-        """The x and y of each cell from a point of the robot, along the robot's axes."""
-        first = (self._corner + 0.5) * RESOLUTION - robot.apply(eye[:, None])[:2, 0]
-        x, y = (first[:, None] + RESOLUTION * np.arange(_SIDE)).astype(np.float32)
+    def around(self, points: Array, eye: Array, robot: Pose) -> tuple[Array, Array, Array]:
+        """The box of cells around the `eye` and 3xN points, and their x and y from the eye, in the robot's frame."""
+        places = robot.apply(np.column_stack([eye, points]))
+        rows, columns = (np.arange(at.min(), at.max() + 1) for at in np.divmod(self.cells(places), _SIDE))
+        first_x, first_y = ((self._corner + 0.5) * RESOLUTION - places[:2, 0]).tolist()
+        x, y = (first_x + RESOLUTION * columns).astype(np.float32), (first_y + RESOLUTION * rows).astype(np.float32)
         (a, b), (c, d) = robot.rotation[:2, :2].tolist()
-        return a * x + c * y[:, None], b * x + d * y[:, None]
+        return rows[:, None] * _SIDE + columns, a * x + c * y[:, None], b * x + d * y[:, None]
 
     def witnesses(self, cells: Array, robot: Pose) -> Array:
         """3xN: those of these cells, in the robot's frame."""

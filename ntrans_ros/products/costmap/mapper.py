@@ -99,7 +99,7 @@ class Mapper:
         self._gather(gain, dubious, view, floor, span, odometry)
         vacated = np.flatnonzero((grid.lethal_age > 0) & (grid.lethal_age < _VACATED))
         grid.occupied[find_unsupported(grid, vacated, view, robot)] = 0
-        grid.note_floor(*floor.sweep(holes.hidden, self._cover.nearest, *grid.offsets(view.eye, robot)), span, odometry)
+        grid.note_floor(*floor.sweep(holes.hidden, self._cover.nearest, grid, robot), span, odometry)
         self._seconds, self._odometry, self._things = seconds, odometry, things
 
         costmap = self._costmap(grid.cells(robot.apply(holes.somewhere)), remember=odometry is not None)
