@@ -11,7 +11,6 @@ from ntrans_ros.scenes.course.episode import Check, Episode, Moment, Part, Rig
 from ntrans_ros.scenes.layout import Finish, Shape
 
 _WITHIN = 0.15  # metres from its true place at which a thing must be marked
-_RUN_UP = 1.5  # metres
 
 
 def _approach(rig: Rig, start: float, stop: float, parts: tuple[Part, ...]) -> list[Moment]:
@@ -122,19 +121,14 @@ def black_on_floor(rig: Rig, random: Generator) -> Episode:
 
 
 def low_black_box(rig: Rig, random: Generator) -> Episode:
-    """It is well below the camera, so it hides only floor. The robot drives up to it from afar."""
+    """It is well below the camera. The robot stops 70 cm away, or as its foot leaves the view."""
     size = random.uniform([0.2, 0.2, 0.12], [0.4, 0.5, max(min(0.35, 0.6 * rig.height), 0.12)])
-    thing, stop = _standing(0, random.uniform(-0.2, 0.2), size, Finish.DARK), _last_sight(rig)
-    moments = _approach(rig, -stop - _RUN_UP, -stop, (thing,))
+    thing, stop = _standing(0, random.uniform(-0.2, 0.2), size, Finish.DARK), max(rig.floor_in_view()[0], 0.7)
+    moments = _approach(rig, -stop - 1.5, -stop, (thing,))
     return Episode(rig, moments, [_marked(_at_end(moments), thing), _open_floor(-5, -0.45)], 12)
 
 
-def _last_sight(rig: Rig) -> float:
-    """The distance at which the floor leaves the view, or at which a robot must at last turn aside."""
-    return max(rig.floor_in_view()[0], 0.7)
-
-
-def _drop(rig: Rig, random: Generator, finish: Finish, costs: tuple[int, int]) -> Episode:
+def _drop(rig: Rig, random: Generator, finish: Finish) -> Episode:
     wide = (-6.0, 6.0)
     steps = int(random.integers(3, 10)) if random.random() < 0.5 else 0
     depth = 0.17 * (steps + 1) if steps else random.uniform(0.15, 1)
@@ -144,18 +138,18 @@ def _drop(rig: Rig, random: Generator, finish: Finish, costs: tuple[int, int]) -
     parts.append(Part((0, wall), wide, (-depth, 0.01 - depth), finish))
     start = max(rig.floor_in_view()[0] + 0.9, 1.5)
     moments = _approach(rig, -start, -0.6, tuple(parts))
-    edges = [Check(_at_end(moments), (-_WITHIN, _WITHIN), (y - 0.05, y + 0.05), costs) for y in (-0.2, 0, 0.2)]
+    edges = [Check(_at_end(moments), (-_WITHIN, _WITHIN), (y - 0.05, y + 0.05), (100, 100)) for y in (-0.2, 0, 0.2)]
     return Episode(rig, moments, [*edges, _open_floor(-4, -0.45)], wall, basement=depth)
 
 
 def stairs(rig: Rig, random: Generator) -> Episode:
     """Half are stairs down, and half are ledges from 0.15 to 1 m deep."""
-    return _drop(rig, random, Finish.MATT, (100, 100))
+    return _drop(rig, random, Finish.MATT)
 
 
 def dark_stairs(rig: Rig, random: Generator) -> Episode:
     """The same, with no depth from the steps or the floor below."""
-    return _drop(rig, random, Finish.DARK, (50, 100))
+    return _drop(rig, random, Finish.DARK)
 
 
 def too_near(rig: Rig, random: Generator) -> Episode:
