@@ -11,7 +11,7 @@ local_costmap:
       resolution: 0.05
       update_frequency: 10.0
       trinary_costmap: false  # keeps suspected cells as a cost; otherwise they count as free
-      lethal_cost_threshold: 100  # 60 stops the robot before dark stairs and low black things, but before black mats too
+      lethal_cost_threshold: 100  # 60 stops the robot wherever the floor gives no depth, even before a black mat
       use_maximum: true  # the grid cannot erase another sensor's marks
       track_unknown_space: false  # with use_maximum, the grid's unknown cells would win over those marks
       plugins: [ntrans_layer, ntrans_watchdog, inflation_layer]  # put your lidar's layer first
