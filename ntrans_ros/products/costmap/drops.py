@@ -18,11 +18,15 @@ from ntrans_ros.products.costmap.view import View
 _FEWEST = 4  # readings below the floor in a column
 _NARROWEST = 0.4  # metres along an edge
 _EDGE_ERROR = 0.25  # metres; from low and far, an edge is placed worse than this
+_RAGGED = 2  # samples that a ragged margin may take from a column
 _SHINY = 0.15  # with this share of impossible columns among those that dip, none of them is believed
 
 
-def find_edges(view: View, floor: Floor) -> Array:
-    """3xN points on the floor, in the robot's frame: the first place of each bearing where it is missing."""
+def find_edges(view: View, floor: Floor, hidden: Array) -> Array:
+    """3xN points on the floor, in the robot's frame: the first place of each bearing where it is missing.
+
+    `hidden` is as in `Holes`. A bearing that runs into the image's blind margin says nothing of the edge's place.
+    """
     below = floor.below & view.measured & ~view.hole
     columns = np.flatnonzero(per_column(below) >= _FEWEST)
     if not len(columns):
@@ -40,8 +44,10 @@ def find_edges(view: View, floor: Floor) -> Array:
     # The edge's own samples may read a little low, so the floor ends where it was last at its full height.
     last = (rows * (on & (rows < first) & (floor.height[:, columns] > -0.03))).max(axis=0)
     edge = distance[last, each] * meeting[last + 1, each] / meeting[last, each]
-    hidden_by_thing = (floor.above[:, columns] & (rows > last) & (rows < first)).any(axis=0)
-    found = (last > 0) & ~impossible & ~hidden_by_thing
+    between = (rows > last) & (rows < first)
+    hidden_by_thing = (floor.above[:, columns] & between).any(axis=0)
+    in_margin = per_column((view.hole & ~hidden)[:, columns] & between) > _RAGGED
+    found = (last > 0) & ~impossible & ~hidden_by_thing & ~in_margin
     found &= (edge < floor.reach) & (STEP * edge**2 / floor.clearance < _EDGE_ERROR)
 
     widths = np.zeros(view.z.shape[1], np.float32)

@@ -313,6 +313,15 @@ def test_dark_floor_is_lethal_only_if_the_wall_beyond_it_reaches_lower(new_robot
     assert robot.costs(BEFORE_IT).max() == 0
 
 
+def test_a_stereo_cameras_blind_margin_is_not_the_edge_of_the_drop_beyond_it(new_robot):
+    robot = new_robot(height=0.35, pitch=28)
+    robot.room[0] = (-30, -30, -1, 30, 30, -0.7)
+    raw = robot.depth((-9, -9, -1, 1, 9, 0))
+    robot.see(raw * (np.arange(160) * raw > 10), frames=6)  # the margin is as wide as the disparity
+    assert robot.costs((0.9, 1.1)).max() == 100
+    assert robot.costs((0, 0.75), (-1, 1)).max() < 100
+
+
 def test_a_reflection_in_the_floor_is_no_drop(new_robot):
     robot = new_robot()
     raw = robot.depth()
