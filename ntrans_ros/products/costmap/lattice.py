@@ -54,6 +54,10 @@ class Lattice:
         """The columns of these offsets from the camera, as fractions that may lie beyond the lattice."""
         return np.asarray((self._turn(x, y) - self._turns[0]) * (1 / STEP))
 
+    def nearest_columns(self, offsets: Array) -> Array:
+        """The columns that `locate` gives, without the work for its rows."""
+        return _nearest(self._turn(*offsets[:2]), self._turns)
+
     def rows(self, slopes: Array) -> Array:
         """The rows of rays with these slopes. Those out of view get an outermost one."""
         return _nearest(_angle(slopes, np.ones_like(slopes)), self._rises)

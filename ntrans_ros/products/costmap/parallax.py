@@ -20,15 +20,14 @@ _SLACK = 0.06  # metres by which odometry and a hole's ragged rim may move a foo
 _UNCOVERED = 0.08  # metres of floor that must come into view
 _RIM = 2  # samples by which a hole may seem larger than it is
 _FEWEST, _NEARBY = 4, 3  # so many blots must agree, within so many columns to each side
-_UP_A_RUN = np.array([[1], [0.9], [0.8], [0.65], [0.5]])
+_UP_A_RUN = np.array([[1], [0.9], [0.8], [0.65], [0.5]])  # shares of a blot's rows at which its far end is tried
 _BESIDE = np.array([2, 4, 8, 12])[:, None, None]  # columns from a hole's edge
-_UNFRAYED = np.ones((5, 1), np.uint8)
+_UNFRAYED = np.ones((5, 1), np.uint8)  # samples that must all be measured, since a sensor's far limit is ragged
 
 # A track is five places on the floor: one on each side of a blot's foot, and three across its far end.
 _PLACES, _BEFORE, _WITHIN, _BEHIND = 5, 0, 1, slice(2, None)
-_ASIDE = np.array(
-    [[0], [0], [-0.15], [0], [0.15]]
-)  # metres; a track that drifts off a mat's side keeps one place on it
+# Metres to the side for each, so that a track that drifts off a mat's side keeps one place on it.
+_ASIDE = np.array([[0], [0], [-0.15], [0], [0.15]])
 
 
 class Parallax:
@@ -51,7 +50,8 @@ class Parallax:
         """Drop the tracks whose foot has gone, and return the indices of the blots that the others show to stand."""
         lattice = view.lattice
         offsets = robot.inverse().apply(self._tracks.reshape(3, -1)) - view.eye[:, None]
-        columns, distances = lattice.locate(offsets)[1].reshape(_PLACES, -1), over_ground(offsets).reshape(_PLACES, -1)
+        columns = lattice.nearest_columns(offsets).reshape(_PLACES, -1)
+        distances = over_ground(offsets).reshape(_PLACES, -1)
         # The floor may be tilted in the robot's frame, so a place's height is not remembered.
         sample = lattice.rows((floor.z(columns, distances) - view.eye[2]) / np.maximum(distances, _SLACK)), columns
         hole = view.hole[sample] & lattice.inside[sample]
@@ -82,7 +82,7 @@ def _farthest_hidden(holes: Holes, view: View, floor: Floor) -> Array:
 
     Far floor may give no depth by itself, so it must be measured on both sides of the hole.
     """
-    columns, under, over = holes.blots[:3]
+    columns, under, over = holes.blots.columns, holes.blots.under, holes.blots.over
     rows = np.maximum(under + (_UP_A_RUN * (over - _RIM - under)).astype(np.intp), under + 1)
     left, right = holes.spans.sides(rows, columns)
     beside = rows, np.concatenate([left - _BESIDE, right + _BESIDE]).clip(0, view.z.shape[1] - 1)
