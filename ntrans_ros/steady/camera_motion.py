@@ -41,7 +41,7 @@ def find_motion(before: Glance, now: Glance, optical: Array, nearness: Array, gu
     depths = cv2.remap(before.depth, _PATCH_PIXELS + shifts, None, cv2.INTER_LINEAR, borderValue=(np.nan,))
     ratios = (depths / now.depth[_PATCHES]).ravel()
     usable = np.abs(np.log(ratios)) < 1
-    points = np.dstack([_X[_PATCHES], _Y[_PATCHES], np.ones_like(depths), nearness[_PATCHES]]).reshape(-1, 4)[usable]
+    points = points_at(nearness, _PATCHES)[usable]
     sources, firmness = points[:, :2] + shifts.reshape(-1, 2)[usable] / WIDTH, _firmness(now.grey)[usable]
     evidence = firmness[:, 0, 0] + firmness[:, 1, 1]
 
@@ -62,6 +62,16 @@ def effect_of(motion: Array, nearness: Array) -> tuple[Array, Array, Array]:
     x, y, scale = (a * _X + b * _Y + (c + d * nearness) for a, b, c, d in motion.tolist())
     ratio = 1 / np.maximum(scale, 0.01)
     return (x * ratio - _X) * WIDTH, (y * ratio - _Y) * WIDTH, ratio
+
+
+def points_at(nearness: Array, where: tuple[slice, slice]) -> Array:
+    """Nx4: what a motion takes, for some of a glance's pixels."""
+    return np.dstack([_X[where], _Y[where], np.ones_like(_X[where]), nearness[where]]).reshape(-1, 4)
+
+
+def pixels_of(x: Array, y: Array) -> tuple[Array, Array]:
+    """The glance's columns and rows at these places."""
+    return (x * WIDTH + (WIDTH - 1) / 2).astype(np.float32), (y * WIDTH + (HEIGHT - 1) / 2).astype(np.float32)
 
 
 def _firmness(grey: Array) -> Array:

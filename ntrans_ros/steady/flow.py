@@ -8,6 +8,7 @@ import numpy as np
 from ntrans_ros.arrays import Array
 from ntrans_ros.steady.camera_motion import STILL, effect_of, find_motion
 from ntrans_ros.steady.glance import COLUMNS, HEIGHT, ROWS, WIDTH, Glance, enlarged
+from ntrans_ros.steady.surface_motion import fit_to_surfaces
 
 _SURER = 2.0  # how much smaller the remembered sigma must be for its depth to give the parallax
 _MOST_NEARNESS = 50  # 1/metres
@@ -22,12 +23,16 @@ class Flow(NamedTuple):
 
     right: Array
     down: Array
-    """With `right`, how many of a glance's pixels away each one was."""
+    """With `right`, how many of a glance's pixels away each one's depth was."""
+    of_picture: tuple[Array, Array]
+    """The same two for its colour, which may have been taken at another moment."""
     ratio: Array
     """Its depth now over its depth then, as far as the camera's motion changed it."""
     own: Array
     """bool; where something moves by itself."""
     camera_moves: bool
+    by_depth: bool
+    """Whether the depth contradicted the pose and the pictures, and gave the camera's motion."""
 
     def is_still(self) -> bool:
         """Whether neither the camera nor anything in its view moves."""
@@ -60,8 +65,13 @@ class FlowFinder:
         optical_right, optical_down = cv2.split(optical)
         allowed = _BETTER * _mismatch(before, now, right, down) - _NOISE
         own = _mismatch(before, now, optical_right, optical_down) < allowed
-        camera_moves = bool(np.abs(motion - STILL).max() > _UNSEEN_MOTION)
-        return Flow(np.where(own, optical_right, right), np.where(own, optical_down, down), ratio, own, camera_moves)
+        of_picture = np.where(own, optical_right, right), np.where(own, optical_down, down)
+        if (fitted := fit_to_surfaces(before, now, motion)) is None:
+            camera_moves = bool(np.abs(motion - STILL).max() > _UNSEEN_MOTION)
+            return Flow(*of_picture, of_picture, ratio, own, camera_moves, by_depth=False)
+        right, down, ratio = effect_of(fitted, nearness)
+        right, down = np.where(own, optical_right, right), np.where(own, optical_down, down)
+        return Flow(right, down, of_picture, ratio, own, camera_moves=True, by_depth=True)
 
 
 def moved(image: Array, right: Array, down: Array) -> Array:

@@ -26,6 +26,7 @@ _DRIFT = 2.0  # times the square of a region's drift, added to the memory's vari
 _OWN_SPEED = 0.15  # depths a second at which a thing that moves by itself may be coming nearer
 _CALMING = 0.15  # seconds in which unrest falls e-fold
 _UNREST_WINDOW = (7, 7)
+_SLIPPING = 10.0  # unrest for each share of the readings that have jumped
 _MISPLACEMENT = 0.8  # of an edge's height
 _LEAST_EDGE = 0.1  # of the median depth
 _CUT_SHARE = 0.5  # of the picture
@@ -69,6 +70,8 @@ def fuse(
     # The inside of a plain thing looks the same as it moves. Its outline has just passed there, though.
     stirred = cv2.blur(changed.astype(np.float32), _UNREST_WINDOW)
     unrest = np.maximum(memory.unrest * math.exp(-elapsed / _CALMING), stirred)
+    if flow.by_depth:  # which misses a slide along floor and walls. Readings elsewhere then jump, and holes cannot.
+        unrest = np.maximum(unrest, min(1.0, _SLIPPING * _share(jumped, frame.measured)))
     cv2.accumulateProduct(enlarged(np.square(unrest), shape), square, variance)
 
     _doubt_edges(variance, frame.depth, _LEAST_EDGE * median(glance.depth[::6, ::6]), flow, spare)
@@ -84,6 +87,10 @@ def fuse(
     for source, target in ((frame.depth, depth), (frame.sigma, sigma), (own_variance, variance)):
         cv2.copyTo(source, alone.view(np.uint8), target)  # eight times as quick as np.copyto
     return Estimate(depth.copy(), sigma, frame.measured), Memory(depth, variance, glance.rgb, unrest, memory.age + 1)
+
+
+def _share(part: Array, whole: Array) -> float:
+    return float(np.count_nonzero(part) / max(1, np.count_nonzero(whole)))
 
 
 def _doubt_edges(variance: Array, depth: Array, least_height: float, flow: Flow, spare: Array) -> None:

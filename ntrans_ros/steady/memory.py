@@ -37,5 +37,5 @@ def carried(memory: Memory, flow: Flow) -> Memory:
     variance = cv2.remap(memory.variance, *sources, cv2.INTER_NEAREST)
     if flow.camera_moves:
         depth *= enlarged(flow.ratio, depth.shape)
-    rgb, unrest = (moved(image, flow.right, flow.down) for image in (memory.rgb, memory.unrest))
+    rgb, unrest = (moved(image, *flow.of_picture) for image in (memory.rgb, memory.unrest))
     return Memory(depth, variance, rgb, unrest, memory.age)

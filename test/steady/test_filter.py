@@ -55,12 +55,35 @@ def test_a_hole_keeps_its_depth_while_the_camera_moves(wall, poses):
     assert error(steadied, truth) < 0.005
 
 
-def test_a_pose_carries_the_memory_in_the_dark(wall):
+@pytest.mark.parametrize("posed", [True, False])
+def test_the_memory_is_carried_in_the_dark(wall, posed):
     for number in range(10):
         rgb, truth = wall.view(wall.walk(number))
         single = wall.bulging(truth, PATCH) if number > 4 else wall.sense(truth)
-        steadied = wall.show(0 * rgb, single, camera=wall.camera, pose=wall.walk(number))
+        steadied = wall.show(0 * rgb, single, camera=wall.camera, pose=wall.walk(number) if posed else None)
     assert error(steadied, truth, PATCH) < 0.008
+
+
+@pytest.mark.parametrize("size", [0.1, 1, 10])
+def test_depth_that_is_out_of_step_with_the_colour_is_carried_by_its_own_motion(wall, size):
+    rows, columns = np.indices(wall.shape, np.float32)
+    rgb, flat = wall.view()
+    for number in range(10):
+        across = columns - 3 * number
+        truth = flat - 0.6 * np.exp(-((across - 130) ** 2 + (rows - 120) ** 2) / 70**2) + 0.1 * np.sin(across / 25)
+        depth, sigma, measured = wall.bulging(truth, PATCH) if number > 4 else wall.sense(truth)
+        steadied = wall.show(rgb, Estimate(size * depth, size * sigma, measured))
+    assert error(steadied, size * truth, PATCH) < 0.01
+
+
+def test_a_turn_in_the_dark_that_is_too_fast_to_follow_leaves_no_ghost_in_a_hole(wall):
+    rgb, flat = wall.view()
+    for number in range(6):
+        truth = flat * np.float32(0.97**number)
+        truth[:, 160 - 30 * number :][:, :25] = 0.8  # a post
+        single = wall.sense(truth, PATCH, fill=truth[PATCH], fill_sigma=0.1)
+        steadied = wall.show(0 * rgb, single if number else wall.sense(truth))
+        assert error(steadied, truth, PATCH) < 0.05  # a ghost of the post is 0.65
 
 
 @pytest.mark.parametrize("visible", [True, False])
