@@ -125,7 +125,7 @@ class Completer:
         return prepare(rgb, depth, remove, self.options, self.engine.architecture)
 
     def _from_colour(self, frame: Prepared, camera: Camera | None) -> Completion:
-        maps = self.engine.from_colour(cv2.resize(frame.rgb, VIEW, interpolation=cv2.INTER_AREA))
+        maps = self.engine.from_colour(cv2.resize(frame.guide, VIEW, interpolation=cv2.INTER_AREA))
         depth, sigma = (cv2.resize(small, frame.raw.shape[::-1]) for small in maps)
         sigma = np.maximum(sigma, _UNKNOWN_SCALE * depth)
         paint = None if frame.hidden is None else frame.rgb.copy

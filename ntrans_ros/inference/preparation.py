@@ -14,6 +14,7 @@ from ntrans_ros.geometry.enlargement import enlarge_depth
 from ntrans_ros.geometry.limits import MIN_MEASURED_PIXELS, check_size
 from ntrans_ros.inference.completion import Completion
 from ntrans_ros.inference.engines import Task
+from ntrans_ros.inference.exposure import brightened
 from ntrans_ros.inference.options import Options
 from ntrans_ros.inference.reach import doubt_unreached, is_scanned, widen_for_scan
 from ntrans_ros.model.architecture import SPARSE, Architecture
@@ -26,6 +27,8 @@ class Prepared(NamedTuple):
     """One frame on its way through an engine."""
 
     rgb: Array
+    guide: Array
+    """The colour as the network sees it."""
     raw: Array
     hidden: Array | None
     """The removed pixels."""
@@ -68,13 +71,14 @@ def prepare(rgb: Array, depth: Array, remove: Array | None, options: Options, ar
     evidence, infinite = raw, np.zeros(0, int)
     if readings < answers:
         evidence, infinite = np.where(usable, raw, np.float32(0)), np.flatnonzero(np.isinf(raw))
+    guide = brightened(rgb) if architecture.repair else rgb
     if architecture.repair and np.less(depth.shape, shape).all():
-        evidence = enlarge_depth(cv2.resize(evidence, depth.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT), rgb)
+        evidence = enlarge_depth(cv2.resize(evidence, depth.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT), guide)
 
     blind = answers < blind_below
     factor = architecture.reduction_factor(*shape, sparse=bool(answers < SPARSE * raw.size))
-    task = None if blind or readings < fewest else Task(rgb, evidence, options.noise, factor)
-    return Prepared(rgb, raw, hidden, task, blind, answers, infinite, options)
+    task = None if blind or readings < fewest else Task(guide, evidence, options.noise, factor)
+    return Prepared(rgb, guide, raw, hidden, task, blind, answers, infinite, options)
 
 
 def _checked_shape(rgb: Array, depth: Array) -> tuple[int, int]:
