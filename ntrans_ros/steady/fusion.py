@@ -90,7 +90,7 @@ def fuse(
 
 
 def _share(part: Array, whole: Array) -> float:
-    return float(np.count_nonzero(part) / max(1, np.count_nonzero(whole)))
+    return int(np.count_nonzero(part)) / max(1, int(np.count_nonzero(whole)))
 
 
 def _doubt_edges(variance: Array, depth: Array, least_height: float, flow: Flow, spare: Array) -> None:

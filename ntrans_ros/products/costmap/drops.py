@@ -22,10 +22,10 @@ _RAGGED = 2  # samples that a ragged margin may take from a column
 _SHINY = 0.15  # with this share of impossible columns among those that dip, none of them is believed
 
 
-def find_edges(view: View, floor: Floor, hidden: Array) -> Array:
+def find_edges(view: View, floor: Floor, margin: Array) -> Array:
     """3xN points on the floor, in the robot's frame: the first place of each bearing where it is missing.
 
-    `hidden` is as in `Holes`. A bearing that runs into the image's blind margin says nothing of the edge's place.
+    A bearing that runs into the image's blind `margin` says nothing of the edge's place.
     """
     below = floor.below & view.measured & ~view.hole
     columns = np.flatnonzero(per_column(below) >= _FEWEST)
@@ -46,7 +46,7 @@ def find_edges(view: View, floor: Floor, hidden: Array) -> Array:
     edge = distance[last, each] * meeting[last + 1, each] / meeting[last, each]
     between = (rows > last) & (rows < first)
     hidden_by_thing = (floor.above[:, columns] & between).any(axis=0)
-    in_margin = per_column((view.hole & ~hidden)[:, columns] & between) > _RAGGED
+    in_margin = per_column((view.hole & margin)[:, columns] & between) > _RAGGED
     found = (last > 0) & ~impossible & ~hidden_by_thing & ~in_margin
     found &= (edge < floor.reach) & (STEP * edge**2 / floor.clearance < _EDGE_ERROR)
 

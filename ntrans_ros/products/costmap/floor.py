@@ -45,6 +45,10 @@ class Floor:
         """3xN points on the floor, in the robot's frame."""
         return self._view.places(columns, distance, self.z(columns, distance))
 
+    def slopes(self, columns: Array, distance: Array) -> Array:
+        """Those of the rays that meet the floor at these places."""
+        return np.asarray((self.z(columns, distance) - self._view.eye[2]) / distance)
+
     def sweep(self, hidden: Array, nearest: float, grid: Grid, robot: Pose) -> tuple[Array, Array]:
         """The cells whose floor is seen, and those where it should be seen and is not.
 
@@ -57,7 +61,7 @@ class Floor:
         view, lattice, columns = self._view, self._view.lattice, np.arange(len(self._tilts))
         # Far floor has fewer samples than cells, so each ring of cells looks up the sample just beyond it.
         rings = np.arange(RESOLUTION / 2, self.reach, RESOLUTION, dtype=np.float32)[:, None]
-        samples = lattice.rows((self.z(columns, rings) - view.eye[2]) / rings + STEP / 2) * len(columns) + columns
+        samples = lattice.rows(self.slopes(columns, rings) + STEP / 2) * len(columns) + columns
         # Beyond a drop, a wall passes through the floor's height.
         near_drop = cv2.dilate(self.below.view(np.uint8), np.ones((13, 1), np.uint8)).view(bool)
         seen = (self.on & ~view.hole & ~near_drop).take(samples) & (

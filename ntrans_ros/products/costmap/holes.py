@@ -44,8 +44,10 @@ class Holes(NamedTuple):
     """Of the holes that are things."""
     somewhere: Array
     """Places where a thing may stand whose foot is below the view."""
+    margin: Array
+    """The samples at the image's sides where the sensor is blind."""
     hidden: Array
-    """The samples of holes and of readings below the floor, without the image's blind margins."""
+    """Those of holes and of readings below the floor, outside that margin."""
     blots: Blots
     spans: Spans
 
@@ -88,7 +90,8 @@ def read_holes(view: View, floor: Floor) -> Holes:
 
     # Stray readings break a margin up.
     margin = cv2.dilate(spans.margins(lattice).view(np.uint8), np.ones((11, 5), np.uint8)).view(bool)
-    return Holes(floor.places(columns[placed], foot[placed]), somewhere, (hole | floor.below) & ~margin, blots, spans)
+    feet = floor.places(columns[placed], foot[placed])
+    return Holes(feet, somewhere, margin, (hole | floor.below) & ~margin, blots, spans)
 
 
 def _hides_background(
@@ -137,7 +140,7 @@ def _look(view: View, floor: Floor, rows: Array, columns: Array) -> tuple[Array,
     A hole's rim has stray readings, so those that the repair rejects are skipped. The rim may also be a few
     samples too wide, so only what is clearly higher than a wall's foot is raised.
     """
-    samples = rows.clip(0, len(view.z) - 1) * view.z.shape[1] + columns.clip(0, view.z.shape[1] - 1)
+    samples = np.ravel_multi_index((rows, columns), view.z.shape, mode="clip")
     distances = np.where(view.weight.take(samples) > 0, view.distance.take(samples), np.nan)
     first = np.argmax(np.isfinite(distances), axis=0), np.arange(samples.shape[1])
     raised = floor.height.take(samples[first]) > 0.05 + 3 * STEP * distances[first]

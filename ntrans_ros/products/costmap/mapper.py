@@ -82,7 +82,7 @@ class Mapper:
         floor = self._floors.find(view, thresholds, span)
         things, holes = Things(view, floor, thresholds), read_holes(view, floor)
         covered = self._cover.update(view, floor, self._saw_nearest_floor(view, floor, robot), thresholds.footprint)
-        no_floor = np.hstack([holes.feet, find_edges(view, floor, holes.hidden)])
+        no_floor = np.hstack([holes.feet, find_edges(view, floor, holes.margin)])
         if odometry:
             no_floor = np.hstack([no_floor, self._parallax.find_feet(holes, view, floor, odometry)])
 

@@ -53,7 +53,7 @@ class Parallax:
         columns = lattice.nearest_columns(offsets).reshape(_PLACES, -1)
         distances = over_ground(offsets).reshape(_PLACES, -1)
         # The floor may be tilted in the robot's frame, so a place's height is not remembered.
-        sample = lattice.rows((floor.z(columns, distances) - view.eye[2]) / np.maximum(distances, _SLACK)), columns
+        sample = lattice.rows(floor.slopes(columns, np.maximum(distances, _SLACK))), columns
         hole = view.hole[sample] & lattice.inside[sample]
         bare = floor.on[sample] & view.measured[sample] & ~hole
         in_place = hole[_WITHIN] & ~hole[_BEFORE]
