@@ -15,12 +15,13 @@ _CELLS = 160  # along the picture's longer side
 _MOST_PLANES = 8
 _LEAST_PLANE = 25  # cells
 _FLATNESS = 0.01
+_FILLET = 0.04  # of the depth
 _RING = 10  # cells, at least
 _MOST_DOUBT = 0.03  # a filled cell with a larger relative sigma is no evidence of a plane
 _LARGEST_CHANGE = 0.25  # to the network's depth, even in a room's corner
 _LARGEST_LEAP = 1.0  # the same, where planes explain the whole rim
 _CLUTTER_SHARE = 0.5  # of a plane's correction that is taken among clutter
-_PLAUSIBLE, _INCREDIBLE = 0.5, 2.0  # in the network's sigmas
+_PLAUSIBLE, _INCREDIBLE = 0.5, 3.0  # in the network's sigmas
 _MOST_RATIO = 4
 _PLANE_SIGMA = (0.003, 0.6, 0.3)  # of the depth, of the network's sigma, and of the two answers' difference
 
@@ -61,6 +62,7 @@ def restore_background(depth: Array, sigma: Array, measured: Array, hidden: Arra
     )
     if not len(planes):
         return None
+    planes, labels = _without_fillets(planes, labels, cell_rays, inverse)
     borders = find_borders(planes, labels, cell_rays)
     verdict = vote(labels, len(planes), borders, cell_rays, distance)
 
@@ -74,8 +76,11 @@ def restore_background(depth: Array, sigma: Array, measured: Array, hidden: Arra
     surprise = gap / (network_sigma + _FLATNESS * network)
     plausible = _CLUTTER_SHARE * np.clip(2 - surprise / _PLAUSIBLE, 0, 1)
     allowed = np.maximum(verdict.enclosed * np.float32(_LARGEST_CHANGE), verdict.explained * np.float32(_LARGEST_LEAP))
-    certain = (gap < grown(allowed, cv2.INTER_NEAREST)[hidden] * network) & (surprise < _INCREDIBLE)
-    weight = np.where(certain, np.float32(1), grown(verdict.trust)[hidden] * plausible)
+    certain = gap < grown(allowed, cv2.INTER_NEAREST)[hidden] * network
+    # A few pixels of which the network is wrongly sure must not leave a pit in a wall.
+    sigma_nearby = cv2.dilate(sigma, np.ones((2 * step + 1,) * 2, np.uint8), iterations=2)[hidden]
+    credible = np.clip(_INCREDIBLE - gap / (sigma_nearby + _FLATNESS * network), 0, 1)
+    weight = np.maximum(certain * credible, grown(verdict.trust)[hidden] * plausible)
     depth[hidden] = network + weight * (planar - network)
     planar_sigma = _PLANE_SIGMA[0] * planar + _PLANE_SIGMA[1] * network_sigma + _PLANE_SIGMA[2] * gap
     sigma[hidden] = network_sigma + weight * (planar_sigma - network_sigma)
@@ -83,6 +88,17 @@ def restore_background(depth: Array, sigma: Array, measured: Array, hidden: Arra
     all_labels = grown(labels.astype(np.int16), cv2.INTER_NEAREST)
     all_labels[hidden] = np.where(weight > 0, pixel_labels, NO_PLANE)
     return Background(window, pixel_rays, planes, all_labels)
+
+
+def _without_fillets(planes: Array, labels: Array, rays: Array, inverse: Array) -> tuple[Array, Array]:
+    """The repair rounds a noisy corner, and that strip passes for a plane. Its cells go to the larger planes."""
+    for last in range(len(planes) - 1, 1, -1):
+        own = labels == last
+        misses = np.abs(planes[:last] @ rays[own].T / inverse[own] - 1)
+        if misses.min(axis=0).max() < _FILLET:
+            labels[own] = misses.argmin(axis=0)
+            planes, labels = np.delete(planes, last, axis=0), labels - (labels > last)
+    return planes, labels
 
 
 def window_around(mask: Array, margin: int = 0) -> tuple[slice, slice]:
