@@ -12,8 +12,10 @@ from onnxruntime import quantization
 
 from ntrans_ros.arrays import Array
 from ntrans_ros.inference.building.editing import Graph, attributes
+from ntrans_ros.inference.building.sizes import observe
 
 _CARRIERS = ("Relu", "Clip", "Resize")  # a feature that passes through these is still a feature
+_LARGEST_WEIGHT = 64  # in steps, with the quantiser's reduced range
 
 
 def quantise(graph: bytes, examples: Sequence[dict[str, Array]]) -> bytes:
@@ -35,6 +37,33 @@ def quantise(graph: bytes, examples: Sequence[dict[str, Array]]) -> bytes:
             reduce_range=True,  # without VNNI, two products of 8 bits each overflow the 16 bits that they are added in
         )
         return eight_bit.read_bytes()
+
+
+def round_weights(graph: Graph, examples: Sequence[dict[str, Array]]) -> None:
+    """Round as the quantiser will, and take what that adds on average out of the biases (Nagel et al., 2019).
+
+    Otherwise the shifts add up from layer to layer, and sigma comes out several percent off.
+    """
+    inputs = [node.input[0] for node in graph.nodes if node.op_type == "Conv"]
+    totals: dict[str, Array | float] = dict.fromkeys(inputs, 0.0)
+    for example in examples:  # one at a time, since each fills tens of megabytes
+        for name, (features,) in observe(graph, list(totals), [example]).items():
+            totals[name] += features.mean(axis=(0, 2, 3))
+    # In the nodes' order, because a replaced node renames the next one's input.
+    means = (np.divide(totals[name], len(examples)) for name in inputs)
+
+    def rounded(graph: Graph, node: onnx.NodeProto) -> str | None:
+        if node.op_type != "Conv":
+            return None
+        exact, groups = graph.constants[node.input[1]], attributes(node).get("group", 1)
+        step = np.abs(exact).max(axis=(1, 2, 3), keepdims=True).clip(1e-30) / _LARGEST_WEIGHT
+        weights = np.rint(exact / step) * step
+        errors = (weights - exact).sum(axis=(2, 3)).reshape(groups, -1, exact.shape[1])
+        shift = (errors @ next(means).reshape(groups, -1, 1)).ravel()
+        bias = graph.constants[node.input[2]] if node.input[2:] else 0
+        return graph.redo(node, node.input[0], graph.constant(weights), graph.constant(bias - shift))[0]
+
+    graph.apply(rounded)
 
 
 def split_joined_convolution(graph: Graph, node: onnx.NodeProto) -> str | None:

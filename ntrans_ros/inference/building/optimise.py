@@ -32,6 +32,7 @@ def optimise(exported: bytes, probes: Probes, calibration: Sequence[dict[str, Ar
     graph.exhaust(*_ARITHMETIC)
     if calibration:
         graph.apply(int8.split_joined_convolution)
+        int8.round_weights(graph, calibration)
         graph = Graph(int8.quantise(graph.serialised(), calibration))
         graph.exhaust(*_ARITHMETIC, int8.rectify_in_bytes)
         layout.group_pixels(graph, probes)

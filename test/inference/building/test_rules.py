@@ -177,6 +177,20 @@ def test_sizes_are_worked_out_apart_and_without_weights():
 
 
 def test_sums_of_depth_stay_in_float32():
-    graph = exported(lambda x, mix: mix(x) * channel_sum(x), (3, 16, 1))
+    graph = exported(lambda x, mix: mix(x.abs()) * channel_sum(x), (3, 16, 1))
     found = operators(optimise(graph.serialised(), PROBES, [maps()]))
     assert (found["QLinearConv"], found["Conv"]) == (1, 1)
+
+
+@pytest.mark.parametrize("groups", [1, 3])
+def test_rounding_the_weights_does_not_shift_the_features(groups):
+    def twice(maps, first, second):
+        weight = second.weight[:, : 12 // groups]
+        return functional.conv2d(first(maps + 20).relu(), weight, groups=groups)
+
+    graph, given = exported(twice, (3, 12, 1), (12, 6, 1)), maps()
+    exact = run(graph, given)
+    int8.round_weights(graph, [given])
+    change = run(graph, given) - exact
+    assert change.std() > 1e-4  # they are rounded
+    assert np.abs(change.mean(axis=(2, 3))).max() < 0.002  # over 0.01 with the biases as they were
