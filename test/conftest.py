@@ -31,6 +31,12 @@ def completer():
 
 
 @pytest.fixture(scope="session")
+def serial_completer():
+    """As in the node and the bags. Another number of threads can change a result's last bit."""
+    return Completer("cpu", threads=1)
+
+
+@pytest.fixture(scope="session")
 def photo():
     """Colour, uint16 depth with holes, and true metres, at 640x480. Read-only, so no test or product changes them."""
     rgb, _, truth = motorcycle()

@@ -38,13 +38,13 @@ def robot(recorder, yard):
     return record
 
 
-def test_a_lidar_is_found_and_gives_every_output_and_the_api_s_depth(robot, process, completer, yard, tmp_path):
+def test_a_lidar_is_found_and_gives_every_output_and_the_api_s_depth(robot, process, serial_completer, yard, tmp_path):
     made = robot()
     made.image("/ouster/signal_image", 0, yard.rgb[:16, :, 0], frame="lidar")
     result = process(made.save(tmp_path / "in"), "--outputs", ",".join(TOPICS))
     assert f"colour {RGB}, depth {LIDAR}" in result.printed
     assert [name for name in TOPICS if not result.messages(f"/ntrans/{name}")] == []
-    video = completer.with_options(Options(noise=(0.02, 0))).stream()
+    video = serial_completer.with_options(Options(noise=(0.02, 0))).stream()
     for stamp, depth, sigma in zip((0, 0.1), result.pixels(), result.pixels("/ntrans/uncertainty"), strict=True):
         expected = video.complete(yard.rgb, yard.sparse(), stamp=stamp)
         assert_allclose([depth, sigma], [expected.depth, expected.uncertainty], rtol=1e-3 if stamp else 0)

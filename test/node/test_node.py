@@ -79,14 +79,14 @@ def test_a_paused_node_receives_no_images_and_says_so(probe, small):
     assert probe.exchange(*images(*small))
 
 
-def test_the_node_gives_what_the_python_api_gives(probe, completer, photo):
+def test_the_node_gives_what_the_python_api_gives(probe, serial_completer, photo):
     rgb, raw, _ = photo
     colour, depth = images(rgb, raw)
     depth.header.frame_id = "depth_frame"
     probe.listen("indeterminacy")
     topics = ("depth", "uncertainty", "indeterminacy")
     stamp = probe.exchange(colour, depth, topics=topics, colour_offset=2_000_000)
-    expected = completer.complete(rgb, raw)
+    expected = serial_completer.complete(rgb, raw)
     for topic in topics:
         answer = probe.latest[topic]
         assert (answer.encoding, answer.header.frame_id) == ("32FC1", FRAME_ID)
@@ -111,7 +111,7 @@ def test_steady_bridges_a_new_hole(probe, small):
     assert changes[0] < 0.4 * changes[1]
 
 
-def test_a_late_mask_gives_removed_topics_and_changes_no_other(probe, completer, small):
+def test_a_late_mask_gives_removed_topics_and_changes_no_other(probe, serial_completer, small):
     mask = np.zeros((120, 160), np.uint8)
     mask[40:80, 60:100] = 255
     masks, message = probe.node.create_publisher(Image, "mask", 5), image_message(mask)
@@ -124,14 +124,14 @@ def test_a_late_mask_gives_removed_topics_and_changes_no_other(probe, completer,
         if probe.wait(2, lambda stamp=stamp: all(stamp in probe.arrivals[name] for name in REMOVED_TOPICS)):
             break
     probe.node.destroy_publisher(masks)
-    expected = completer.complete(*small, remove=mask)
+    expected = serial_completer.complete(*small, remove=mask)
     assert_array_equal(depth_from_message(probe.latest["removed/depth"]), expected.depth)
     assert_array_equal(depth_from_message(probe.latest["removed/uncertainty"]), expected.uncertainty)
     assert_array_equal(colour_from_message(probe.latest["removed/image"]), expected.image)
-    assert_array_equal(depth_from_message(probe.latest["depth"]), completer.complete(*small).depth)
+    assert_array_equal(depth_from_message(probe.latest["depth"]), serial_completer.complete(*small).depth)
 
 
-def test_every_output_and_a_threshold_that_changes(probe, completer, small):
+def test_every_output_and_a_threshold_that_changes(probe, serial_completer, small):
     rgb, raw = small
     info = fill_camera_info(CameraInfo(), Camera(100, 110, 80, 60), raw.shape)
     probe.announce(info)
@@ -150,7 +150,7 @@ def test_every_output_and_a_threshold_that_changes(probe, completer, small):
     probe.exchange(*images(rgb, raw), topics=list(set(TOPICS) - {"indeterminacy"}))
     assert probe.latest["camera_info"].header == probe.latest["depth"].header
     assert_array_equal(probe.latest["camera_info"].k, info.k)
-    cloud, expected = probe.latest["points"], completer.complete(rgb, raw, camera=(100, 110, 80, 60))
+    cloud, expected = probe.latest["points"], serial_completer.complete(rgb, raw, camera=(100, 110, 80, 60))
     assert [(field.name, field.offset) for field in cloud.fields] == [
         (name, 4 * i) for i, name in enumerate(POINT.names)
     ]
@@ -189,11 +189,11 @@ def test_a_bad_change_is_rejected(probe, name, value):
     assert not set_parameter(probe, name, value).successful
 
 
-def test_lost_frames_and_a_changed_resolution(probe, completer, small):
+def test_lost_frames_and_a_changed_resolution(probe, serial_completer, small):
     rgb, raw = (image[:90, :100] for image in small)
     colour, depth = images(rgb, raw)
     probe.exchange(colour, depth)
-    assert_array_equal(depth_from_message(probe.latest["depth"]), completer.complete(rgb, raw).depth)
+    assert_array_equal(depth_from_message(probe.latest["depth"]), serial_completer.complete(rgb, raw).depth)
     random, whole, arrived = np.random.default_rng(0), set(), probe.arrivals["depth"]
     for stamp in range(10**9, 3 * 10**9, 50_000_000):  # and time jumps back
         kept = random.random(2) > 0.3 if stamp > 1.2e9 else [True, True]
@@ -237,13 +237,14 @@ def test_silence_is_explained(probe, small):
     send_until_reported(probe, images(*small), "stamps match", colour_offset=-3600 * 10**9)
 
 
-def test_parameters_and_a_best_effort_camera(running, completer, small):
+def test_parameters_and_a_best_effort_camera(running, serial_completer, small):
     rgb, raw = small
     parameters = {"output_encoding": "16UC1", "depth_scale": 5000, "max_rate": 4}
     with running(parameters, qos=qos_profile_sensor_data) as probe:
         stream = probe.stream([(rgb, raw * 5)], count=60, rate=30)
     assert_array_equal(
-        depth_from_message(probe.latest["depth"]), to_uint16(completer.complete(rgb, to_metres(raw * 5, 5000)).depth)
+        depth_from_message(probe.latest["depth"]),
+        to_uint16(serial_completer.complete(rgb, to_metres(raw * 5, 5000)).depth),
     )
     assert stream.rate < 5
     assert probe.reported("dropped under overload") > 20

@@ -117,7 +117,7 @@ def as_the_driver_sends(sensor, rgb, depth):
 
 
 @pytest.mark.parametrize("sensor", sorted({file.stem for file in CONFIG.glob("sensors/*.yaml")} - {"lidar"}))
-def test_a_preset_gets_a_frame_back(answers, completer, small, sensor):
+def test_a_preset_gets_a_frame_back(answers, serial_completer, small, sensor):
     rgb, depth = small
     if "d405" in sensor:
         depth //= 6
@@ -132,7 +132,7 @@ def test_a_preset_gets_a_frame_back(answers, completer, small, sensor):
     completed, obstacles = answers(plan, dict(zip(topics, as_the_driver_sends(sensor, rgb, depth), strict=True)))
 
     preset = plan.node.parameters[1]
-    expected = completer.complete(rgb, depth).depth
+    expected = serial_completer.complete(rgb, depth).depth
     assert_allclose(depth_from_message(completed), expected, rtol=1e-3)
     points = np.frombuffer(obstacles.data, np.float32).reshape(-1, 3)
     assert len(points) > 20
@@ -140,7 +140,7 @@ def test_a_preset_gets_a_frame_back(answers, completer, small, sensor):
 
 
 @pytest.mark.parametrize("beside", ["nothing", "a depth image"])
-def test_a_lidar_gives_the_api_s_depth_unless_there_is_a_depth_image(answers, completer, yard, tmp_path, beside):
+def test_a_lidar_gives_the_api_s_depth_unless_there_is_a_depth_image(answers, serial_completer, yard, tmp_path, beside):
     pose = yard.mount_text if beside == "nothing" else ""
     (file := tmp_path / "pose.yaml").write_text(f"/**: {{ros__parameters: {{depth_pose: '{pose}'}}}}")
     plan = plan_launch(CONFIG, "lidar", {"lidar": "mid360", "rgb": "/my/colour", "params_file": str(file)})
@@ -153,7 +153,7 @@ def test_a_lidar_gives_the_api_s_depth_unless_there_is_a_depth_image(answers, co
         messages["/depth/image"] = image(depth := yard.truth.astype(np.float32))
     messages["/livox/lidar"] = new_message("sensor_msgs/msg/PointCloud2", **yard.cloud_fields(yard.scan(), PointField))
     completed, obstacles = answers(plan, messages)
-    assert_array_equal(depth_from_message(completed), completer.complete(yard.rgb, depth).depth)
+    assert_array_equal(depth_from_message(completed), serial_completer.complete(yard.rgb, depth).depth)
     assert obstacles.width > 20
 
 
@@ -173,7 +173,7 @@ def test_a_lidar_that_takes_over_from_a_silent_camera_is_not_mapped_as_a_covered
     assert costs[96:104, 100:107].max() < 100  # the 35 cm in front of the camera
 
 
-def test_compressed_topics_with_depth_at_half_the_resolution(running, completer, small):
+def test_compressed_topics_with_depth_at_half_the_resolution(running, serial_completer, small):
     rgb, depth = small[0], small[1][::2, ::2]
     topics = {"rgb/image": "rgb/image/compressed", "depth/image": "depth/image/compressedDepth"}
     pair = (
@@ -186,7 +186,7 @@ def test_compressed_topics_with_depth_at_half_the_resolution(running, completer,
     with running({}, remap=topics) as probe:
         probe.colour, probe.depth = (probe.node.create_publisher(CompressedImage, name, 5) for name in topics.values())
         probe.exchange(*pair)
-    assert_array_equal(depth_from_message(probe.latest["depth"]), completer.complete(rgb, depth).depth)
+    assert_array_equal(depth_from_message(probe.latest["depth"]), serial_completer.complete(rgb, depth).depth)
 
 
 @pytest.mark.parametrize("pose", ["", "0.2 0 0 0 0 0 1"])
