@@ -165,9 +165,12 @@ def test_steps_lower_the_loss(batch):
 def test_fine_tuning_on_raw_frames_resumes_and_gives_usable_weights(ntrans, data_set, tmp_path, small):
     shutil.rmtree(data_set / "depth")
     out, shipped_steps = tmp_path / "run", load_weights(SHIPPED_WEIGHTS)[1]
-    for minutes in (0.005, 0.03):
-        assert ntrans("train", data_set, "-o", out, *QUICK, f"minutes={minutes}")[0] == 0
-    steps = [record["steps"] for record in json.loads((out / "history.json").read_text())]
+    minutes = 0
+    for _ in range(2):
+        assert ntrans("train", data_set, "-o", out, *QUICK, f"minutes={minutes + 0.005}")[0] == 0
+        history = json.loads((out / "history.json").read_text())
+        minutes = history[-1]["minutes"]  # on a busy machine, one step may overrun the budget by far
+    steps = [record["steps"] for record in history]
     assert shipped_steps == steps[0] < steps[1] < steps[2] == load_weights(out / "last.safetensors")[1]
     assert Completer("cpu", weights=out / "best.safetensors").complete(*small).depth.min() > 1
     # The graphs are made once, so that the next start needs no torch.
